@@ -1,0 +1,67 @@
+"""Every patch to a dependency. Importing this module applies them, once in each process."""
+
+import importlib.util
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+import mmengine.config.config as mmengine_config
+
+from mmdefect.config.catalogue import CONFIG_FOLDER
+
+
+class _MissingOps(ModuleType):
+    """Stands in for ``mmcv._ext``, which mmcv-lite leaves out although mmdet's models import it."""
+
+    @staticmethod
+    def nms(boxes: Any, scores: Any, iou_threshold: float, offset: int = 0) -> Any:
+        import torchvision
+
+        boxes = boxes.float().clone()  # torchvision refuses bfloat16
+        boxes[:, 2:] += offset  # with offset 1, a side is x2 - x1 + 1 long
+        return torchvision.ops.nms(boxes, scores.float(), iou_threshold)
+
+    def __getattr__(self, name: str) -> Callable[..., NoReturn]:
+        if name.startswith("__"):
+            raise AttributeError(name)
+
+        def missing(*args: Any, **kwargs: Any) -> NoReturn:
+            raise NotImplementedError(
+                f"mmcv-lite has no compiled op {name!r}; choose a part that needs none."
+            )
+
+        return missing
+
+
+def _supply_missing_ops() -> None:
+    name = "mmcv._ext"
+    if name not in sys.modules and importlib.util.find_spec(name) is None:
+        module = _MissingOps(name)
+        module.__spec__ = ModuleSpec(name, loader=None)  # no loader: mmengine then knows that ops are absent
+        sys.modules[name] = module
+
+
+def _find_configs_without_pkg_resources() -> None:
+    """Make ``mmyolo::`` and ``mmdefect::`` bases work; mmengine's own lookup needs an old setuptools."""
+    stock_lookup = mmengine_config.Config._get_cfg_path
+
+    def installed_path(package: str) -> str:
+        spec = importlib.util.find_spec(package)
+        if spec is None or spec.origin is None:
+            raise ModuleNotFoundError(f"{package} is not installed")
+        return str(Path(spec.origin).parent)
+
+    def lookup(base: str, filename: str) -> tuple[str, str | None]:
+        scope, _, relative = base.partition("::")
+        return (str(CONFIG_FOLDER / relative), scope) if scope == "mmdefect" else stock_lookup(base, filename)
+
+    mmengine_config.is_installed = lambda package: importlib.util.find_spec(package) is not None
+    mmengine_config.get_installed_path = installed_path
+    mmengine_config.Config._get_cfg_path = staticmethod(lookup)
+
+
+_supply_missing_ops()
+_find_configs_without_pkg_resources()

@@ -1,0 +1,1 @@
+"""Arguments, printing and exit statuses. A command imports what it needs only when it runs."""

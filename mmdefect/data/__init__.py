@@ -1,0 +1,1 @@
+"""Reading, auditing and splitting datasets. Nothing here imports torch."""

@@ -1,0 +1,58 @@
+"""A dataset as every reader describes it, whatever format it was saved in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something the audit noticed. An error stops training."""
+
+    level: Literal["error", "warning", "info"]
+    file: str  # relative to the dataset's root
+    message: str
+    line: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image and its labels."""
+
+    file: str  # relative to the dataset's root, with forward slashes
+    size_hw: tuple[int, int]
+    boxes: np.ndarray  # (N, 4) float64 xyxy pixels
+    labels: np.ndarray  # (N,) int64, positions in Dataset.classes
+    ignored: np.ndarray  # (N,) bool: crowd regions, which count neither as defects nor as background
+    labelled: bool = True  # False: nobody has said what it shows, so it is neither trained on nor scored
+    split: Split | None = None
+    group: str | None = None  # shared by all pictures of one part
+
+    @property
+    def good(self) -> bool:
+        """Whether the part is known to be free of defects."""
+        return self.labelled and len(self.labels) == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Images, their labels, and what was noticed while reading them."""
+
+    root: Path
+    format: str
+    classes: tuple[str, ...]
+    samples: tuple[Sample, ...]
+    findings: tuple[Finding, ...] = ()
+
+    def path(self, sample: Sample) -> Path:
+        """Return where the sample's image lies."""
+        return self.root / sample.file
+
+    def subset(self, split: Split) -> list[Sample]:
+        """Return the labelled samples of one split."""
+        return [sample for sample in self.samples if sample.split == split and sample.labelled]

@@ -1,0 +1,1 @@
+"""Training, testing and prediction on top of mmengine."""

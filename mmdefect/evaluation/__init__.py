@@ -1,0 +1,1 @@
+"""Scoring detections and reporting on them. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""Backbones, necks and heads. Importing this package registers them."""
