@@ -32,6 +32,7 @@ class Sample:
     labelled: bool = True  # False: nobody has said what it shows, so it is neither trained on nor scored
     split: Split | None = None
     group: str | None = None  # shared by all pictures of one part
+    digest: str = ""  # SHA-256 of the image file, filled in by prepare_dataset
 
     @property
     def good(self) -> bool:
