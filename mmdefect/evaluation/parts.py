@@ -1,0 +1,82 @@
+"""The engineer's view: a part fails when its image has any detection at or above the threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+from mmdefect.evaluation.matching import Matching
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Rate:
+    """``events`` out of ``images``, which show ``groups`` independent parts, with a 95% interval."""
+
+    events: int
+    images: int
+    groups: int
+    value: float | None  # None, like the bounds, when there is no image to measure it on
+    low: float | None
+    high: float | None
+
+
+def group_numbers(groups: Sequence[str | None]) -> np.ndarray:
+    """Number the images' groups from 0. An image without a group is a group of its own."""
+    numbers: dict[str | int, int] = {}
+    keys = (position if group is None else group for position, group in enumerate(groups))
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+
+def grouped_rate(events: np.ndarray, groups: np.ndarray) -> Rate:
+    """Return the share of ``events`` (images,) that are true, for images in ``groups`` (images,).
+
+    The interval is Clopper and Pearson's at the effective sample size (after Korn and Graubard, 1998):
+    pictures of one part that pass or fail together count as one observation. Without groups it is the exact
+    binomial interval.
+    """
+    count, total = int(events.sum()), len(events)
+    if not total:
+        return Rate(0, 0, 0, None, None, None)
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    value, tail = count / total, (1 - CONFIDENCE) / 2
+    effective = total**2 / (sizes**2).sum()  # if all pictures of a part always agreed
+    if 0 < count < total and 1 < len(sizes) < total:
+        residuals = np.bincount(members, events) - value * sizes
+        variance = len(sizes) / (len(sizes) - 1) * (residuals**2).sum() / total**2
+        few_groups = (stdtrit(total - 1, tail) / stdtrit(len(sizes) - 1, tail)) ** 2
+        effective = min(total, value * (1 - value) / max(variance, 1e-300)) * few_groups
+    right, wrong = value * effective, (1 - value) * effective
+    low = float(betaincinv(right, wrong + 1, tail)) if count else 0.0
+    high = float(betaincinv(right + 1, wrong, 1 - tail)) if count < total else 1.0
+    return Rate(count, total, len(sizes), value, low, high)
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """What decides each image's verdict. One that has only crowd regions is neither good nor defective."""
+
+    top_scores: np.ndarray  # (images,) the best detection's score, or -inf
+    defective: np.ndarray  # (images,) bool
+    good: np.ndarray  # (images,) bool
+    groups: np.ndarray  # (images,) int64
+
+    @classmethod
+    def of(cls, matching: Matching, groups: Sequence[str | None]) -> "Parts":
+        """Summarise a matching whose images belong to these groups."""
+        truth = matching.truth
+        top_scores = np.full(truth.image_count, -np.inf)
+        np.maximum.at(top_scores, matching.found.images, matching.found.scores)
+        defective = np.bincount(truth.images[~truth.ignored], minlength=truth.image_count) > 0
+        good = np.bincount(truth.images, minlength=truth.image_count) == 0
+        return cls(top_scores, defective, good, group_numbers(groups))
+
+    def escapes(self, threshold: float) -> Rate:
+        """Return the rate at which defective parts pass."""
+        return grouped_rate(self.top_scores[self.defective] < threshold, self.groups[self.defective])
+
+    def false_rejects(self, threshold: float) -> Rate:
+        """Return the rate at which good parts fail."""
+        return grouped_rate(self.top_scores[self.good] >= threshold, self.groups[self.good])

@@ -1,0 +1,97 @@
+"""The boxes of a whole set of images as flat arrays, so that scoring never loops over images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmdefect.data.dataset import Sample
+from mmdefect.geometry.detections import Detections
+
+
+@dataclass(frozen=True, eq=False)
+class BoxTable:
+    """A row for each box.
+
+    Boxes are kept as COCO stores them. A round trip through corners can change the last bit of a width, and
+    with it the fate of an overlap that lies exactly on an IoU threshold.
+    """
+
+    images: np.ndarray  # (N,) int64, positions in the list of images
+    labels: np.ndarray  # (N,) int64, positions in the list of classes
+    xywh: np.ndarray  # (N, 4) float64 pixels
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def boxes(self, rows: np.ndarray) -> np.ndarray:
+        """Return the corners (len(rows), 4) of some rows."""
+        xywh = self.xywh[rows]
+        return np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Truth(BoxTable):
+    """The labels of ``image_count`` images."""
+
+    ignored: np.ndarray  # (N,) bool: crowd regions
+    image_count: int
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample]) -> "Truth":
+        """Gather the samples' labels."""
+        ignored = np.concatenate([np.zeros(0, bool), *(sample.ignored for sample in samples)])
+        return cls(*_stack(samples), ignored, len(samples))
+
+
+@dataclass(frozen=True, eq=False)
+class Found(BoxTable):
+    """A detector's boxes."""
+
+    scores: np.ndarray  # (N,) float64
+
+    @classmethod
+    def of(cls, detections: Sequence[Detections]) -> "Found":
+        """Gather the detections of each image."""
+        return cls(*_stack(detections), np.concatenate([np.zeros(0), *(each.scores for each in detections)]))
+
+
+def _stack(items: Sequence[Sample] | Sequence[Detections]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    images = np.repeat(np.arange(len(items)), [len(item.labels) for item in items])
+    labels = np.concatenate([np.zeros(0, np.int64), *(item.labels for item in items)])
+    xywh = np.concatenate([np.zeros((0, 4)), *(item.boxes for item in items)])
+    xywh[:, 2:] -= xywh[:, :2]
+    return images, labels, xywh
+
+
+def pairs_with_equal_keys(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return all positions ``i, j`` with ``first[i] == second[j]``, ordered by i and then j.
+
+    Keys are small non-negative integers, such as the positions of images.
+    """
+    sizes = np.bincount(second, minlength=first.max(initial=0) + 1)
+    counts = sizes[first]
+    left = np.repeat(np.arange(len(first)), counts)
+    shifts = (sizes.cumsum() - sizes)[first] - (counts.cumsum() - counts)
+    return left, np.argsort(second, kind="stable")[np.arange(len(left)) + shifts[left]]
+
+
+def paired_ious(found: Found, found_rows: np.ndarray, truth: Truth, truth_rows: np.ndarray) -> np.ndarray:
+    """Return the IoU of each pair of rows. With a crowd region it is the share of the detection inside it."""
+    x, y, width, height = found.xywh.take(found_rows, axis=0).T
+    true_x, true_y, true_width, true_height = truth.xywh.take(truth_rows, axis=0).T
+    across = np.minimum(x + width, true_x + true_width) - np.maximum(x, true_x)
+    down = np.minimum(y + height, true_y + true_height) - np.maximum(y, true_y)
+    shared = across.clip(min=0) * down.clip(min=0)
+    area = width * height
+    union = np.where(truth.ignored[truth_rows], area, area + true_width * true_height - shared)
+    return np.divide(shared, union, out=np.zeros(len(shared)), where=shared > 0)
+
+
+def ranks_within(keys: np.ndarray) -> np.ndarray:
+    """Return for each element how many earlier ones have the same key."""
+    order = np.argsort(keys, kind="stable")
+    sizes = np.bincount(keys)
+    ranks = np.empty(len(keys), np.int64)
+    ranks[order] = np.arange(len(keys)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return ranks
