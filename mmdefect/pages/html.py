@@ -1,0 +1,73 @@
+"""Self-contained HTML pages from Jinja templates.
+
+A template is named by its path inside the package, and extends the shared one::
+
+    {% extends "pages/templates/base.html" %}
+    {% block title %}...{% endblock %}
+    {% block content %}<img src="{{ picture | jpeg_uri }}"> {{ share | percent }}{% endblock %}
+
+Every value is escaped. The page's content security policy allows no script and no request.
+"""
+
+import base64
+import io
+from functools import cache
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from mmdefect.pages.drawing import to_pillow
+from mmdefect.version import __version__
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    """Return an address that holds ``content`` itself."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def jpeg_uri(image: np.ndarray, quality: int = 85) -> str:
+    """Return a uint8 grey or RGB image (H, W, 1 or 3) as an embedded JPEG."""
+    stream = io.BytesIO()
+    to_pillow(image).save(stream, "JPEG", quality=quality, subsampling=0)  # keeps thin lines coloured
+    return data_uri(stream.getvalue(), "image/jpeg")
+
+
+def svg_uri(svg: bytes) -> str:
+    """Return an SVG file, such as ``figures.figure_bytes`` makes, as an embedded image."""
+    return data_uri(svg, "image/svg+xml")
+
+
+def percent(fraction: float | None) -> str:
+    """Return ``12.3%``, or ``unknown`` for None. Only exactly none and exactly all are 0.0% and 100.0%."""
+    if fraction is None:
+        return "unknown"
+    if 0 < fraction < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return ``1 image`` or ``1,200 images``."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'x')) else 's'}"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mmdefect", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        jpeg_uri=jpeg_uri, svg_uri=svg_uri, percent=percent, counted=counted, thousands="{:,}".format
+    )
+    environment.globals["version"] = __version__
+    return environment
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Return the page made from ``template``, for instance ``evaluation/templates/report.html``."""
+    return _environment().get_template(template).render(values)
