@@ -7,7 +7,7 @@ model = dict(
     type="YOLODetector",
     use_syncbn=False,
     backbone=dict(
-        type="YOLOv8CSPDarknet",
+        type="ModularCSPDarknet",
         arch="P5",
         last_stage_out_channels=1024,
         deepen_factor=0.33,
@@ -16,7 +16,7 @@ model = dict(
         act_cfg=act_cfg,
     ),
     neck=dict(
-        type="YOLOv8PAFPN",
+        type="ModularPAFPN",
         deepen_factor=0.33,
         widen_factor=0.25,
         in_channels=[256, 512, 1024],
@@ -26,9 +26,9 @@ model = dict(
         act_cfg=act_cfg,
     ),
     bbox_head=dict(
-        type="YOLOv8Head",
+        type="TaskAlignedHead",
         head_module=dict(
-            type="YOLOv8HeadModule",
+            type="StandardHeadModule",
             num_classes=6,
             in_channels=[256, 512, 1024],
             widen_factor=0.25,
@@ -50,11 +50,7 @@ model = dict(
         ),
         loss_dfl=dict(type="mmdet.DistributionFocalLoss", reduction="mean", loss_weight=1.5 / 4),
     ),
-    train_cfg=dict(
-        assigner=dict(
-            type="BatchTaskAlignedAssigner", num_classes=6, use_ciou=True, topk=10, alpha=0.5, beta=6.0
-        )
-    ),
+    train_cfg=dict(assigner=dict(type="TaskAlignedAssigner", topk=10, alpha=0.5, beta=6.0)),
     test_cfg=dict(
         multi_label=True,
         nms_pre=30000,

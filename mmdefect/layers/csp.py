@@ -1,0 +1,67 @@
+"""YOLOv8's stage blocks, with the unit left open. Their weights have the same names as MMYOLO's."""
+
+import torch
+from mmyolo.models.layers import SPPFBottleneck
+from torch import Tensor, nn
+
+from mmdefect.layers.common import BATCH_NORM, SILU, Config, conv_unit
+from mmdefect.registry import MODELS
+
+MODELS.register_module("SPPF", module=SPPFBottleneck)
+SPPF = SPPFBottleneck
+
+
+@MODELS.register_module()
+class Bottleneck(nn.Module):
+    """Two 3x3 convolution units, plus the input if ``add_identity``. ``conv_cfg`` sets the second one."""
+
+    def __init__(
+        self,
+        channels: int,
+        add_identity: bool = True,
+        conv_cfg: Config | None = None,
+        norm_cfg: Config = BATCH_NORM,
+        act_cfg: Config = SILU,
+    ) -> None:
+        super().__init__()
+        self.add_identity = add_identity
+        self.conv1 = conv_unit(channels, channels, 3, norm_cfg=norm_cfg, act_cfg=act_cfg)
+        self.conv2 = conv_unit(channels, channels, 3, conv_cfg=conv_cfg, norm_cfg=norm_cfg, act_cfg=act_cfg)
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.conv2(self.conv1(x))
+        return x + y if self.add_identity else y
+
+
+@MODELS.register_module()
+class C2f(nn.Module):
+    """Splits a 1x1 convolution in halves, runs a chain of units on the second, and merges every result.
+
+    ``unit`` is the config of a block that takes ``channels``, ``add_identity``, ``norm_cfg`` and ``act_cfg``.
+    """
+
+    default_unit = "mmdefect.Bottleneck"
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        num_blocks: int = 1,
+        add_identity: bool = True,
+        unit: Config | None = None,
+        norm_cfg: Config = BATCH_NORM,
+        act_cfg: Config = SILU,
+    ) -> None:
+        super().__init__()
+        half = out_channels // 2
+        style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
+        unit = dict(type=self.default_unit, channels=half, add_identity=add_identity, **style) | (unit or {})
+        self.main_conv = conv_unit(in_channels, 2 * half, **style)
+        self.final_conv = conv_unit((2 + num_blocks) * half, out_channels, **style)
+        self.blocks = nn.ModuleList(MODELS.build(unit) for _ in range(num_blocks))
+
+    def forward(self, x: Tensor) -> Tensor:
+        maps = list(self.main_conv(x).chunk(2, 1))
+        for block in self.blocks:
+            maps.append(block(maps[-1]))
+        return self.final_conv(torch.cat(maps, 1))

@@ -1,0 +1,70 @@
+"""Blocks that halve a map: (N, in_channels, H, W) to (N, out_channels, ceil(H / 2), ceil(W / 2))."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from mmdefect.layers.common import BATCH_NORM, SILU, Config, conv_unit, require_multiple
+from mmdefect.registry import MODELS
+
+
+@MODELS.register_module()
+def StridedConv(
+    in_channels: int,
+    out_channels: int,
+    conv_cfg: Config | None = None,
+    norm_cfg: Config = BATCH_NORM,
+    act_cfg: Config = SILU,
+) -> nn.Module:
+    """Return YOLOv8's 3x3 convolution unit of stride 2."""
+    return conv_unit(
+        in_channels, out_channels, 3, stride=2, conv_cfg=conv_cfg, norm_cfg=norm_cfg, act_cfg=act_cfg
+    )
+
+
+def _pad_to_even(x: Tensor) -> Tensor:
+    height, width = x.shape[2:]
+    return F.pad(x, (0, width % 2, 0, height % 2)) if height % 2 or width % 2 else x
+
+
+@MODELS.register_module()
+class SPDConv(nn.Module):
+    """Space-to-depth, then a 3x3 convolution unit (Sunkara and Luo, 2022), so that no pixel is skipped.
+
+    The four phases are stacked as (even row, even column), (odd, even), (even, odd), (odd, odd).
+    """
+
+    def __init__(
+        self, in_channels: int, out_channels: int, norm_cfg: Config = BATCH_NORM, act_cfg: Config = SILU
+    ) -> None:
+        super().__init__()
+        self.conv = conv_unit(4 * in_channels, out_channels, 3, norm_cfg=norm_cfg, act_cfg=act_cfg)
+
+    def forward(self, x: Tensor) -> Tensor:
+        pixels = _pad_to_even(x).permute(0, 2, 3, 1)
+        phases = pixels.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).permute(0, 1, 3, 4, 2, 5)
+        return self.conv(phases.flatten(3).permute(0, 3, 1, 2))
+
+
+@MODELS.register_module()
+class SADown(nn.Module):
+    """DSL-YOLO's downsampling: smoothed, dilated and lossless branches, merged by a 1x1 convolution unit.
+
+    The paper gives no widths or dilation. A quarter, a quarter and a half meet its parameter counts.
+    """
+
+    def __init__(
+        self, in_channels: int, out_channels: int, norm_cfg: Config = BATCH_NORM, act_cfg: Config = SILU
+    ) -> None:
+        super().__init__()
+        require_multiple(self, out_channels, 4)
+        style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
+        self.smoothed = conv_unit(in_channels, out_channels // 4, 3, stride=2, **style)
+        self.dilated = conv_unit(in_channels, out_channels // 4, 3, stride=2, dilation=2, **style)
+        self.lossless = SPDConv(in_channels, out_channels // 2, **style)
+        self.merge = conv_unit(out_channels, out_channels, **style)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = _pad_to_even(x)
+        smoothed = self.smoothed(F.avg_pool2d(x, 2, stride=1))
+        return self.merge(torch.cat([smoothed, self.dilated(x), self.lossless(x)], 1))

@@ -1,0 +1,21 @@
+"""Building a network from its config."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+from mmengine import ConfigDict, DefaultScope
+from torch import nn
+
+from mmdefect.errors import InputError
+from mmdefect.registry import MODELS
+
+
+def build_model(model_cfg: Mapping[str, Any]) -> nn.Module:
+    """Build the ``model`` of a config. Call ``init_weights()`` or load a checkpoint before using it."""
+    with DefaultScope.overwrite_default_scope("mmdefect"):
+        try:
+            return MODELS.build(ConfigDict(copy.deepcopy(model_cfg)))
+        except (AssertionError, KeyError, TypeError, ValueError) as error:  # how OpenMMLab refuses a config
+            reason = str(error.args[0] if error.args else repr(error)).partition(" Please check")[0]
+            raise InputError(f"The config's `model` cannot be built: {reason}") from error
