@@ -6,6 +6,7 @@ from mmcv.cnn import ConvModule
 from torch import nn
 
 from mmdefect.errors import InputError
+from mmdefect.layers.kernels import DepthwiseConv
 
 Config: TypeAlias = dict[str, Any]
 
@@ -27,6 +28,8 @@ def conv_unit(
     act_cfg: Config | None,
 ) -> ConvModule:
     """Return convolution, norm and activation, padded so that a side becomes ``ceil(side / stride)``."""
+    if conv_cfg is None and groups == in_channels == out_channels:
+        conv_cfg = dict(type=DepthwiseConv)
     return ConvModule(
         in_channels,
         out_channels,

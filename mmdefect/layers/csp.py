@@ -1,10 +1,10 @@
 """YOLOv8's stage blocks, with the unit left open. Their weights have the same names as MMYOLO's."""
 
-import torch
 from mmyolo.models.layers import SPPFBottleneck
 from torch import Tensor, nn
 
 from mmdefect.layers.common import BATCH_NORM, SILU, Config, conv_unit
+from mmdefect.layers.kernels import concat
 from mmdefect.registry import MODELS
 
 MODELS.register_module("SPPF", module=SPPFBottleneck)
@@ -64,4 +64,4 @@ class C2f(nn.Module):
         maps = list(self.main_conv(x).chunk(2, 1))
         for block in self.blocks:
             maps.append(block(maps[-1]))
-        return self.final_conv(torch.cat(maps, 1))
+        return self.final_conv(concat(maps))

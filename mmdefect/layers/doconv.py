@@ -33,8 +33,8 @@ class DOConv(nn.Conv2d):
     def kernel(self) -> Tensor:
         """Return the kernel that is applied, of the shape of ``weight``."""
         with torch.autocast(self.weight.device.type, enabled=False):
-            extra = torch.einsum("ims,ois->oim", self.depthwise, self.weight.flatten(2))
-        return self.weight + extra.unflatten(2, self.kernel_size)
+            extra = self.weight.flatten(2).transpose(0, 1).contiguous() @ self.depthwise.mT.contiguous()
+        return self.weight + extra.transpose(0, 1).unflatten(2, self.kernel_size)
 
     def forward(self, input: Tensor) -> Tensor:
         return self._conv_forward(input, self.kernel(), self.bias)

@@ -1,10 +1,10 @@
 """Blocks that halve a map: (N, in_channels, H, W) to (N, out_channels, ceil(H / 2), ceil(W / 2))."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmdefect.layers.common import BATCH_NORM, SILU, Config, conv_unit, require_multiple
+from mmdefect.layers.kernels import concat, smooth
 from mmdefect.registry import MODELS
 
 
@@ -47,6 +47,20 @@ class SPDConv(nn.Module):
 
 
 @MODELS.register_module()
+class SmoothedConv(nn.Module):
+    """A 2x2 mean of stride 1, then a 3x3 convolution unit of stride 2: YOLOv9's AConv. Needs even sides."""
+
+    def __init__(
+        self, in_channels: int, out_channels: int, norm_cfg: Config = BATCH_NORM, act_cfg: Config = SILU
+    ) -> None:
+        super().__init__()
+        self.conv = StridedConv(in_channels, out_channels, norm_cfg=norm_cfg, act_cfg=act_cfg)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.conv(smooth(x))
+
+
+@MODELS.register_module()
 class SADown(nn.Module):
     """DSL-YOLO's downsampling: smoothed, dilated and lossless branches, merged by a 1x1 convolution unit.
 
@@ -59,12 +73,12 @@ class SADown(nn.Module):
         super().__init__()
         require_multiple(self, out_channels, 4)
         style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
-        self.smoothed = conv_unit(in_channels, out_channels // 4, 3, stride=2, **style)
-        self.dilated = conv_unit(in_channels, out_channels // 4, 3, stride=2, dilation=2, **style)
+        self.smoothed = SmoothedConv(in_channels, out_channels // 4, **style)
+        self.dilated = conv_unit(in_channels, out_channels // 4, 3, **style)
         self.lossless = SPDConv(in_channels, out_channels // 2, **style)
         self.merge = conv_unit(out_channels, out_channels, **style)
 
     def forward(self, x: Tensor) -> Tensor:
         x = _pad_to_even(x)
-        smoothed = self.smoothed(F.avg_pool2d(x, 2, stride=1))
-        return self.merge(torch.cat([smoothed, self.dilated(x), self.lossless(x)], 1))
+        # A kernel of dilation 2 and stride 2 reads only even rows and columns, so it is given only those.
+        return self.merge(concat([self.smoothed(x), self.dilated(x[:, :, ::2, ::2]), self.lossless(x)]))

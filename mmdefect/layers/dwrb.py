@@ -1,12 +1,12 @@
 """DSL-YOLO's dilation-wise residual block, and the C2f made of it."""
 
-import torch
 from torch import Tensor, nn
 
 from mmdefect.errors import InputError
 from mmdefect.layers.branches import ParallelConvs
 from mmdefect.layers.common import BATCH_NORM, RELU, SILU, Config, conv_unit, require_multiple
 from mmdefect.layers.csp import C2f
+from mmdefect.layers.kernels import concat
 from mmdefect.registry import MODELS
 
 _BRANCHES = {5: [(5, 1), (3, 1), (3, 2)], 7: [(7, 1), (5, 1), (3, 2), (3, 3)]}
@@ -43,7 +43,7 @@ class DWRB(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         reduced = self.reduce(x)
-        return x + self.merge(torch.cat([self.near(reduced), self.middle(reduced), self.far(reduced)], 1))
+        return x + self.merge(concat([self.near(reduced), self.middle(reduced), self.far(reduced)]))
 
 
 @MODELS.register_module()

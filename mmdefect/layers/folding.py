@@ -8,6 +8,8 @@ from torch import nn
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.utils import fuse_conv_bn_eval
 
+from mmdefect.layers.kernels import DepthwiseConv
+
 
 @torch.no_grad()
 def fold(model: nn.Module) -> nn.Module:
@@ -30,9 +32,9 @@ def _fold_tree(module: nn.Module) -> nn.Module:
 
 
 def _absorb_norm(unit: ConvModule) -> None:
-    # A subclass of Conv2d, such as SAConv, need not be linear in its weight.
+    # Another subclass of Conv2d, such as SAConv, need not be linear in its weight.
     if (
-        type(unit.conv) is nn.Conv2d
+        type(unit.conv) in (nn.Conv2d, DepthwiseConv)
         and isinstance(unit.norm, _BatchNorm)
         and unit.order[:2] == ("conv", "norm")
     ):

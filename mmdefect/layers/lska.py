@@ -4,6 +4,7 @@ from mmyolo.models.layers import SPPFBottleneck
 from torch import Tensor, nn
 
 from mmdefect.layers.common import BATCH_NORM, SILU, Config
+from mmdefect.layers.kernels import DepthwiseConv
 from mmdefect.registry import MODELS
 
 
@@ -15,10 +16,10 @@ class LSKA(nn.Module):
         super().__init__()
         width = in_channels
         self.attention = nn.Sequential(
-            nn.Conv2d(width, width, (1, 3), padding=(0, 1), groups=width),
-            nn.Conv2d(width, width, (3, 1), padding=(1, 0), groups=width),
-            nn.Conv2d(width, width, (1, 5), padding=(0, 4), dilation=(1, 2), groups=width),
-            nn.Conv2d(width, width, (5, 1), padding=(4, 0), dilation=(2, 1), groups=width),
+            DepthwiseConv(width, width, (1, 3), padding=(0, 1), groups=width),
+            DepthwiseConv(width, width, (3, 1), padding=(1, 0), groups=width),
+            DepthwiseConv(width, width, (1, 5), padding=(0, 4), dilation=(1, 2), groups=width),
+            DepthwiseConv(width, width, (5, 1), padding=(4, 0), dilation=(2, 1), groups=width),
             nn.Conv2d(width, width, 1),
         )
 

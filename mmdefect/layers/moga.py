@@ -1,10 +1,15 @@
-"""MogaNet's block (Li et al., 2024): multi-order gated aggregation, then channel aggregation."""
+"""MogaNet's block (Li et al., 2024): multi-order gated aggregation, then channel aggregation.
+
+The paper scales whole maps by per-channel vectors. Here each vector scales the neighbouring 1x1 kernel
+instead, at every step: the function and its gradients are the same, at a fraction of the memory traffic.
+"""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmdefect.layers.common import require_multiple
+from mmdefect.layers.kernels import DepthwiseConv, gelu, pointwise
 from mmdefect.registry import MODELS
 
 
@@ -13,12 +18,19 @@ def _scale(channels: int) -> nn.Parameter:
 
 
 def _depthwise(channels: int, size: int, dilation: int = 1) -> nn.Conv2d:
-    return nn.Conv2d(
-        channels, channels, size, padding=dilation * (size // 2), dilation=dilation, groups=channels
-    )
+    padding = dilation * (size // 2)
+    return DepthwiseConv(channels, channels, size, padding=padding, dilation=dilation, groups=channels)
+
+
+def _apply(conv: nn.Conv2d, x: Tensor) -> Tensor:
+    return pointwise(x, conv.weight.flatten(1), conv.bias)
 
 
 class SpatialAggregation(nn.Module):
+    """With ``n = norm(x)``, ``y = embed(n)`` and ``z = SiLU(y + contrast * (y - mean(y)))``, returns
+    ``x + scale * (n + project(SiLU(gate(z)) * SiLU(value(z read at three scales))))``.
+    """
+
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.widths = [channels // 8, 3 * channels // 8, channels // 2]
@@ -35,14 +47,33 @@ class SpatialAggregation(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         n = self.norm(x)
-        y = self.embed(n)
-        z = F.silu(y + self.contrast[:, None, None] * (y - y.mean((2, 3), keepdim=True)))
-        t0, t1, t2 = self.near(z).split(self.widths, 1)
-        v = self.value(torch.cat([t0, self.middle(t1), self.far(t2)], 1))
-        return x + self.scale[:, None, None] * (n + self.project(F.silu(self.gate(z)).float() * F.silu(v)))
+        embed = self.embed.weight.flatten(1)
+        contrast = self.contrast[:, None] * embed
+        means = n.mean((2, 3))
+        shift = F.linear(means, -contrast, self.embed.bias)[..., None, None]
+        z = F.silu(pointwise(n, embed + contrast) + shift)
+
+        kept, middle, far = self.near(z).split(self.widths, 1)
+        value = F.silu(_apply(self.value, torch.cat([kept, self.middle(middle), self.far(far)], 1)))
+        gate = F.silu(_apply(self.gate, z))
+        if gate.dtype == torch.float16:  # the product can overflow; bfloat16 has the range of float32
+            with torch.autocast(x.device.type, enabled=False):
+                update = self._project(gate.to(self.scale.dtype) * value)
+        else:
+            update = self._project(gate * value)
+        return x + torch.addcmul(update, n, self.scale.to(update.dtype)[:, None, None])
+
+    def _project(self, x: Tensor) -> Tensor:
+        return pointwise(
+            x, self.scale[:, None] * self.project.weight.flatten(1), self.scale * self.project.bias
+        )
 
 
 class ChannelAggregation(nn.Module):
+    """With ``e = GELU(mix(expand(norm(x))))``, returns
+    ``x + scale * project(e + contrast * (e - GELU(summary(e))))``.
+    """
+
     def __init__(self, channels: int, hidden: int) -> None:
         super().__init__()
         self.norm = nn.BatchNorm2d(channels)
@@ -54,9 +85,14 @@ class ChannelAggregation(nn.Module):
         self.scale = _scale(channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        e = F.gelu(self.mix(self.expand(self.norm(x))))
-        e = e + self.contrast[:, None, None] * (e - F.gelu(self.summary(e)))
-        return x + self.scale[:, None, None] * self.project(e)
+        e = gelu(self.mix(_apply(self.expand, self.norm(x))))
+        project = self.scale[:, None] * self.project.weight.flatten(1)
+        contrast = project * self.contrast
+        # The summary rides along as one more output channel, so that the wide map is read once.
+        matrix = torch.cat([project + contrast, self.summary.weight.flatten(1)])
+        bias = torch.cat([self.scale * self.project.bias, self.summary.bias])
+        update, summary = pointwise(e, matrix, bias).split([len(project), 1], 1)
+        return x + update - F.gelu(summary) * contrast.sum(1).to(summary.dtype)[:, None, None]
 
 
 @MODELS.register_module()
