@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmdefect.evaluation.tables import Found, Truth, paired_ious, pairs_with_equal_keys, ranks_within
+from mmdefect.evaluation.tables import Found, Truth, paired_overlaps, pairs_with_equal_keys, ranks_within
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 
@@ -42,14 +42,14 @@ def match(truth: Truth, found: Found, class_count: int) -> Matching:
     found = Found(found.images[order], found.labels[order], found.xywh.take(order, 0), found.scores[order])
     cells = found.images * class_count + found.labels
     rows, true_rows = pairs_with_equal_keys(cells, truth.images * class_count + truth.labels)
-    ious = paired_ious(found, rows, truth, true_rows)
+    ious, inside = paired_overlaps(found, rows, truth, true_rows)
     crowd = truth.ignored[true_rows]
 
     close = (ious >= IOU_THRESHOLDS[0]) & ~crowd
     partners = assign_greedily(cells, rows[close], true_rows[close], ious[close], IOU_THRESHOLDS)
     hits = partners >= 0
     crowd_share = np.zeros(len(found))
-    np.maximum.at(crowd_share, rows[crowd], ious[crowd])
+    np.maximum.at(crowd_share, rows[crowd], inside[crowd])
     ignored = (crowd_share >= IOU_THRESHOLDS[:, None]) & ~hits
     return Matching(truth, found, class_count, ranks_within(cells), hits, ignored, partners[0].copy())
 

@@ -13,12 +13,12 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Rate:
-    """``events`` out of ``images``, which show ``groups`` independent parts, with a 95% interval."""
+    """``events`` out of ``total`` cases from ``groups`` independent parts, with a 95% interval."""
 
     events: int
-    images: int
+    total: int
     groups: int
-    value: float | None  # None, like the bounds, when there is no image to measure it on
+    value: float | None  # None, like the bounds, when there is nothing to measure it on
     low: float | None
     high: float | None
 
@@ -80,3 +80,18 @@ class Parts:
     def false_rejects(self, threshold: float) -> Rate:
         """Return the rate at which good parts fail."""
         return grouped_rate(self.top_scores[self.good] >= threshold, self.groups[self.good])
+
+    def trade_off(self, points: int = 500) -> dict[str, list[float]]:
+        """Return both rates at each threshold where one changes, thinned to at most ``points`` thresholds.
+
+        There must be good parts and defective ones.
+        """
+        scores = np.unique(self.top_scores[self.defective | self.good])
+        steps = np.append(scores[scores >= 0], np.nextafter(scores.max(initial=0), np.inf))
+        steps = steps[np.linspace(0, len(steps) - 1, min(points, len(steps))).round().astype(int)]
+        defective, good = np.sort(self.top_scores[self.defective]), np.sort(self.top_scores[self.good])
+        return {
+            "threshold": steps.tolist(),
+            "escape_rate": (np.searchsorted(defective, steps) / len(defective)).tolist(),
+            "false_reject_rate": (1 - np.searchsorted(good, steps) / len(good)).tolist(),
+        }

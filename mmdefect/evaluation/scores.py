@@ -29,7 +29,7 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Scores:
-    """Unrounded fractions. The first five are means over the classes for which they are known."""
+    """Unrounded fractions. The first five are means over the classes that have defects, where known."""
 
     map50: float | None
     map50_95: float | None
@@ -80,7 +80,7 @@ def summarise(matching: Matching, parts: Parts, classes: Sequence[str], threshol
     return Scores(
         map50=_mean_of_known(row.ap50 for row in rows),
         map50_95=_mean_of_known(row.ap50_95 for row in rows),
-        precision=_mean_of_known(row.precision for row in rows),
+        precision=_mean_of_known(row.precision for row in rows if row.defects or not escapes.total),
         recall=_mean_of_known(row.recall for row in rows),
         f1=_mean_of_known(row.f1 for row in rows),
         threshold=threshold,

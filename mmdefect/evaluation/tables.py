@@ -24,7 +24,7 @@ class BoxTable:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def boxes(self, rows: np.ndarray) -> np.ndarray:
+    def boxes(self, rows: np.ndarray | list[int]) -> np.ndarray:
         """Return the corners (len(rows), 4) of some rows."""
         xywh = self.xywh[rows]
         return np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]])
@@ -76,16 +76,17 @@ def pairs_with_equal_keys(first: np.ndarray, second: np.ndarray) -> tuple[np.nda
     return left, np.argsort(second, kind="stable")[np.arange(len(left)) + shifts[left]]
 
 
-def paired_ious(found: Found, found_rows: np.ndarray, truth: Truth, truth_rows: np.ndarray) -> np.ndarray:
-    """Return the IoU of each pair of rows. With a crowd region it is the share of the detection inside it."""
-    x, y, width, height = found.xywh.take(found_rows, axis=0).T
-    true_x, true_y, true_width, true_height = truth.xywh.take(truth_rows, axis=0).T
-    across = np.minimum(x + width, true_x + true_width) - np.maximum(x, true_x)
-    down = np.minimum(y + height, true_y + true_height) - np.maximum(y, true_y)
+def paired_overlaps(
+    first: BoxTable, rows: np.ndarray, second: BoxTable, second_rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return for each pair of rows their IoU, and the share of the first box that lies in the second."""
+    x, y, width, height = first.xywh.take(rows, axis=0).T
+    other_x, other_y, other_width, other_height = second.xywh.take(second_rows, axis=0).T
+    across = np.minimum(x + width, other_x + other_width) - np.maximum(x, other_x)
+    down = np.minimum(y + height, other_y + other_height) - np.maximum(y, other_y)
     shared = across.clip(min=0) * down.clip(min=0)
-    area = width * height
-    union = np.where(truth.ignored[truth_rows], area, area + true_width * true_height - shared)
-    return np.divide(shared, union, out=np.zeros(len(shared)), where=shared > 0)
+    area = np.where(shared > 0, width * height, 1)
+    return shared / (area + other_width * other_height - shared), shared / area
 
 
 def ranks_within(keys: np.ndarray) -> np.ndarray:

@@ -14,3 +14,9 @@ PALETTE = (
 def class_colour(label: int) -> str:
     """Return the colour that a class has in every figure and picture."""
     return PALETTE[label % len(PALETTE)]
+
+
+def ink_on(colour: str) -> str:
+    """Return the colour of text that can be read on ``colour``, which is written ``#rrggbb``."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return "#000000" if 0.299 * red + 0.587 * green + 0.114 * blue > 140 else "#ffffff"

@@ -1,16 +1,28 @@
 """Boxes and their names drawn on images. Images are uint8 (H, W, 1 or 3), grey or RGB."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.font_manager import FontProperties
-from PIL import Image, ImageColor, ImageDraw
+from matplotlib import colormaps
+from PIL import Image, ImageDraw
 
-from mmdefect.pages.colours import class_colour
-from mmdefect.pages.figures import shortened
-from mmdefect.pages.fonts import font_families
+from mmdefect.pages.colours import INK, class_colour, ink_on
+from mmdefect.pages.fonts import drawable, lettering, shortened
+
+Rectangle = tuple[int, int, int, int]  # x1, y1, x2, y2 on the canvas
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A box and its tag, placed on a canvas. ``pages/templates/pictures.html`` draws these in a page."""
+
+    outline: Rectangle  # the outer edge of the line
+    tag: Rectangle
+    name: str
+    score: str
+    colour: str
+    ink: str
 
 
 def to_pillow(image: np.ndarray) -> Image.Image:
@@ -39,59 +51,76 @@ def draw_boxes(
     With ``longest_side`` the image is resized first, so that lines and names stay sharp in a thumbnail.
     Lines lie just outside their box and never hide a thin defect. Earlier boxes are drawn on top.
     """
-    shown = image if longest_side is None else resized(image, longest_side)
-    canvas = to_pillow(shown).convert("RGB")
+    canvas = to_pillow(image if longest_side is None else resized(image, longest_side)).convert("RGB")
     corners = boxes * np.tile(np.divide(canvas.size, image.shape[1::-1]), 2)
-    line = max(2, round(max(canvas.size) / 400))
-    text_height = max(12, round(max(canvas.size) / 60))
-    outlines = np.hstack([np.floor(corners[:, :2]) - line, np.ceil(corners[:, 2:]) + line - 1])
-    outlines = outlines.clip(0, np.tile(canvas.size, 2) - 1).astype(int).tolist()
+    line, text_height = max(2, round(max(canvas.size) / 400)), max(12, round(max(canvas.size) / 60))
+    marks = lay_out(corners, labels, drawable(classes), scores, canvas.size, line, text_height)[::-1]
     pen = ImageDraw.Draw(canvas)
-    for row in reversed(range(len(boxes))):
-        pen.rectangle(outlines[row], outline=class_colour(labels[row]), width=line)
-
-    tags: list[tuple[Image.Image, tuple[int, int, int, int]]] = []
-    for row, label in enumerate(labels):
-        score = "" if scores is None else f"{scores[row]:.2f}"
-        tag = _tag(shortened(classes[label]), score, class_colour(label), text_height)
-        tags.append((tag, _place(tag.size, outlines[row], canvas.size, [place for _, place in tags[-30:]])))
-    for tag, place in reversed(tags):
-        canvas.paste(tag, place[:2])
+    for mark in marks:
+        left, top, right, bottom = mark.outline
+        pen.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), None, mark.colour, line)
+    for mark in marks:
+        canvas.paste(mark.colour, mark.tag)
+        canvas.paste(mark.ink, mark.tag, Image.fromarray(_tag_ink(mark.name, mark.score, text_height)))
     return np.array(canvas)
 
 
+def lay_out(
+    boxes: np.ndarray,
+    labels: np.ndarray,
+    classes: Sequence[str],
+    scores: np.ndarray | None,
+    canvas_wh: tuple[int, int],
+    line: int = 2,
+    text_height: int = 11,
+) -> list[Mark]:
+    """Place boxes (N, 4), given in the canvas's pixels, and find each tag a spot in view."""
+    outlines = np.hstack([np.floor(boxes[:, :2]) - line, np.ceil(boxes[:, 2:]) + line])
+    marks: list[Mark] = []
+    for row, outline in enumerate(outlines.clip(0, np.tile(canvas_wh, 2)).astype(int).tolist()):
+        name, colour = shortened(classes[labels[row]]), class_colour(labels[row])
+        score = "" if scores is None else f"{scores[row]:.2f}"
+        height, width = _tag_ink(name, score, text_height).shape
+        tag = _place((width, height), outline, canvas_wh, [mark.tag for mark in marks[-30:]])
+        marks.append(Mark(tuple(outline), tag, name, score, colour, ink_on(colour)))
+    return marks
+
+
+def _tag_ink(name: str, score: str, text_height: int) -> np.ndarray:
+    ink = lettering(name, text_height)  # set apart from the score, which follows it in any script
+    return np.hstack([ink, lettering(score, text_height)]) if score else ink
+
+
 def _place(
-    size_wh: tuple[int, int], outline: list[int], canvas_wh: tuple[int, int], used: Sequence[Sequence[int]]
-) -> tuple[int, int, int, int]:
+    size_wh: tuple[int, int], outline: Rectangle, canvas_wh: tuple[int, int], used: Sequence[Rectangle]
+) -> Rectangle:
     """Return where a tag goes: above, below or inside its box, whichever is first in view and free."""
     width, height = size_wh
     left = max(0, min(outline[0], canvas_wh[0] - width))
-    tops = (outline[1] - height, outline[3] + 1, outline[1], outline[3] + 1 - height)
-    places = [(left, top, left + width, top + height) for top in tops if 0 <= top <= canvas_wh[1] - height]
-    free = (
-        a
-        for a in places
-        if not any(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for b in used)
-    )
-    return next(free, places[0] if places else (left, 0, left + width, height))
+    tops = [outline[1] - height, outline[3], outline[1], outline[3] - height]
+    tops += range(outline[1] + height, outline[3] - height, height)
+    tops = [top for top in tops if 0 <= top <= canvas_wh[1] - height] or [0]
+    in_the_way = [other for other in used if left < other[2] and other[0] < left + width]
+    top = next((top for top in tops if all(abs(top - other[1]) >= height for other in in_the_way)), tops[0])
+    return left, top, left + width, top + height
 
 
-def _tag(name: str, score: str, colour: str, text_height: int) -> Image.Image:
-    # Set apart, so that the score follows the name in right-to-left scripts too.
-    ink = Image.fromarray(
-        np.hstack([_lettering(text, text_height) for text in (name, score) if text or not score])
-    )
-    red, green, blue = ImageColor.getrgb(colour)[:3]
-    tag = Image.new("RGB", ink.size, colour)
-    tag.paste("black" if 0.299 * red + 0.587 * green + 0.114 * blue > 140 else "white", mask=ink)
-    return tag
+def draw_heat(image: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    """Return an RGB copy tinted by ``heat`` (H, W), from 0 (left as it is) to 1 (red)."""
+    shades = colormaps["turbo"](np.arange(256), bytes=True)
+    shades[:, 3] = np.interp(np.arange(256), (0, 60, 255), (0, 100, 150))
+    tint = Image.fromarray(shades[(heat * 255).astype(np.uint8)])
+    canvas = to_pillow(image).convert("RGB")
+    canvas.paste(tint, mask=tint)
+    return np.array(canvas)
 
 
-@lru_cache(maxsize=1024)
-def _lettering(text: str, height: int) -> np.ndarray:
-    """Return the coverage (H, W) of a line of text. Matplotlib shapes it, and mixes fonts where Pillow cannot."""
-    font = FontProperties(family=font_families([text]), size=height)
-    width, _, _ = RendererAgg(1, 1, 72).get_text_width_height_descent(text, font, ismath=False)
-    renderer = RendererAgg(round(width + height / 2), round(height * 1.35), 72)
-    renderer.draw_text(renderer.new_gc(), height / 4, round(height * 1.03), text, font, 0)
-    return np.array(renderer.buffer_rgba())[..., 3]
+def side_by_side(pictures: Sequence[np.ndarray], titles: Sequence[str]) -> np.ndarray:
+    """Return RGB pictures of one size in a row, each under its title."""
+    height, width = pictures[0].shape[:2]
+    margin, gap = 26, 8
+    canvas = Image.new("RGB", ((width + gap) * len(pictures) - gap, height + margin), "white")
+    for position, (picture, title) in enumerate(zip(pictures, titles, strict=True)):
+        canvas.paste(INK, ((width + gap) * position, 0), Image.fromarray(lettering(shortened(title, 36), 16)))
+        canvas.paste(to_pillow(picture), ((width + gap) * position, margin))
+    return np.array(canvas)

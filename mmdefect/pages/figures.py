@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from mmdefect.pages.colours import INK, MUTED, PALETTE, RULE
-from mmdefect.pages.fonts import font_families
+from mmdefect.pages.fonts import font_families, missing_glyphs_allowed
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -38,26 +38,23 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 8,
     "lines.linewidth": 1.4,
+    "font.sans-serif": ["Verdana", "DejaVu Sans"],  # of like width
+    "svg.fonttype": "none",  # the reader's browser draws the text, with fonts that this machine may lack
     "svg.hashsalt": "mmdefect",  # the same figure gives the same bytes
 }
 
 
 @contextmanager
 def new_figure(size_wh: tuple[float, float] = (5.2, 3.6), *, names: Iterable[str] = ()) -> Iterator[Figure]:
-    """Yield a figure of this size in inches, with fonts that can write ``names``. Save it inside the block."""
-    with matplotlib.style.context(["default", _STYLE, {"font.family": font_families(names)}]):
+    """Yield a figure of this size in inches, with fonts for ``names``. Save it inside the block."""
+    fonts = {"font.family": [*font_families(names), "sans-serif"]}
+    with matplotlib.style.context(["default", _STYLE, fonts]), missing_glyphs_allowed():
         yield Figure(size_wh, layout="constrained")
 
 
 def figure_bytes(figure: Figure, file_type: Literal["svg", "png", "pdf"]) -> bytes:
-    """Return the figure as a file. Letters in SVG are outlines, so that it looks the same everywhere."""
+    """Return the figure as a file. Give PNG and PDF the class names of ``fonts.drawable``."""
     stream = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}[file_type]
     figure.savefig(stream, format=file_type, dpi=200, metadata=undated)
     return stream.getvalue()
-
-
-def shortened(name: str, length: int = 24) -> str:
-    """Return a name on one line, with its middle left out if it would crowd a figure or picture."""
-    name = " ".join(name.split())
-    return name if len(name) <= length else f"{name[: length - 8]}…{name[-7:]}"

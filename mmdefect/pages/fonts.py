@@ -1,9 +1,17 @@
-"""Choosing installed fonts for names in any script."""
+"""Writing names in any script with the fonts that are installed.
 
-from collections.abc import Iterable
-from functools import cache
+Pages leave their text to the reader's browser. Pictures have only this machine's fonts, so where none fits,
+``drawable`` gives the class's number in place of a row of empty boxes.
+"""
 
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
+
+import numpy as np
 from matplotlib import font_manager, ft2font
+from matplotlib.backends.backend_agg import RendererAgg
 
 from mmdefect.progress import logger
 
@@ -36,16 +44,56 @@ def _open(file: str) -> ft2font.FT2Font:
 
 @cache
 def _family_with(character: str) -> str | None:
-    for family, file in _installed().items():
-        if _open(file).get_char_index(ord(character)):
-            return family
-    logger.warning(f"No installed font has {character!r}. Install one, such as Noto Sans, to see it drawn.")
-    return None
+    if character.isascii() or not character.isprintable():
+        return DEFAULT_FAMILY
+    return next(
+        (name for name, file in _installed().items() if _open(file).get_char_index(ord(character))), None
+    )
 
 
 def font_families(texts: Iterable[str]) -> list[str]:
-    """Return font families that together hold every character of ``texts``, in the order to try them."""
-    characters = sorted(
-        {each for text in texts for each in text if each.isprintable() and not each.isascii()}
-    )
+    """Return the font families that hold the characters of ``texts``, in the order to try them."""
+    characters = sorted({character for text in texts for character in text})
     return list(dict.fromkeys([DEFAULT_FAMILY, *filter(None, map(_family_with, characters))]))
+
+
+def drawable(classes: Sequence[str]) -> list[str]:
+    """Return the class names, with ``class 3`` for the third if no installed font can write it."""
+    return [name if _has_font(name) else f"class {number}" for number, name in enumerate(classes, 1)]
+
+
+@cache
+def _has_font(name: str) -> bool:
+    if all(map(_family_with, name)):
+        return True
+    logger.warning(
+        f"No installed font can write {name!r}, so picture files show its number. Install one, such as Noto "
+        "Sans, and delete matplotlib's font list (fontlist-*.json in its cache folder)."
+    )
+    return False
+
+
+@contextmanager
+def missing_glyphs_allowed() -> Iterator[None]:
+    """Silence matplotlib while it measures text that a browser will draw."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font")
+        yield
+
+
+def shortened(name: str, length: int = 24) -> str:
+    """Return a name on one line, with its middle left out if it would crowd a figure or picture."""
+    name = " ".join("".join(" " if character < " " else character for character in name).split())
+    tail = length // 3
+    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
+
+
+@lru_cache(maxsize=1024)
+def lettering(text: str, height: int) -> np.ndarray:
+    """Return the coverage, uint8 (H, W), of a line of text. Unlike Pillow, matplotlib can mix fonts."""
+    font = font_manager.FontProperties(family=font_families([text]), size=height)
+    with missing_glyphs_allowed():
+        width, _, _ = RendererAgg(1, 1, 72).get_text_width_height_descent(text, font, ismath=False)
+        renderer = RendererAgg(round(width + height / 2), round(height * 1.35), 72)
+        renderer.draw_text(renderer.new_gc(), height / 4, round(height * 1.03), text, font, 0)
+    return np.array(renderer.buffer_rgba())[..., 3]

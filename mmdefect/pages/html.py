@@ -17,7 +17,10 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from mmdefect.pages.colours import class_colour
 from mmdefect.pages.drawing import to_pillow
+from mmdefect.pages.fonts import shortened
+from mmdefect.pages.wording import counted, percent
 from mmdefect.version import __version__
 
 
@@ -38,20 +41,6 @@ def svg_uri(svg: bytes) -> str:
     return data_uri(svg, "image/svg+xml")
 
 
-def percent(fraction: float | None) -> str:
-    """Return ``12.3%``, or ``unknown`` for None. Only exactly none and exactly all are 0.0% and 100.0%."""
-    if fraction is None:
-        return "unknown"
-    if 0 < fraction < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}"
-
-
-def counted(count: int, noun: str) -> str:
-    """Return ``1 image`` or ``1,200 images``."""
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'x')) else 's'}"
-
-
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -62,7 +51,13 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        jpeg_uri=jpeg_uri, svg_uri=svg_uri, percent=percent, counted=counted, thousands="{:,}".format
+        class_colour=class_colour,
+        counted=counted,
+        jpeg_uri=jpeg_uri,
+        percent=percent,
+        shortened=shortened,
+        svg_uri=svg_uri,
+        thousands="{:,}".format,
     )
     environment.globals["version"] = __version__
     return environment
