@@ -20,7 +20,7 @@ from mmdefect.version import __version__
 _HOMES = {
     "check": "mmdefect.data.api",
     "convert": "mmdefect.data.api",
-    "demo": "mmdefect.engine.demo",
+    "demo": "mmdefect.engine.demonstration",
     "models": "mmdefect.config.catalogue",
     "predict": "mmdefect.engine.prediction",
     "profile": "mmdefect.engine.profiling",

@@ -2,13 +2,16 @@
 
 import importlib.util
 import sys
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
 import mmengine.config.config as mmengine_config
+import mmengine.registry.registry as mmengine_registry
 
 from mmdefect.config.catalogue import CONFIG_FOLDER
 
@@ -63,5 +66,22 @@ def _find_configs_without_pkg_resources() -> None:
     mmengine_config.Config._get_cfg_path = staticmethod(lookup)
 
 
+@contextmanager
+def without_import_paths() -> Iterator[list[str]]:
+    """Stop registries from taking an unknown ``type`` for an import path, such as ``os.system``, and calling it.
+
+    Yields the list of the names that were not found.
+    """
+    unknown: list[str] = []
+    stock_lookup = mmengine_registry.get_object_from_string
+    mmengine_registry.get_object_from_string = unknown.append
+    try:
+        yield unknown
+    finally:
+        mmengine_registry.get_object_from_string = stock_lookup
+
+
 _supply_missing_ops()
 _find_configs_without_pkg_resources()
+# mmdet relies on the default that torch warns about.
+warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming release", UserWarning)

@@ -21,6 +21,23 @@ def add_command(commands: Commands, name: str, handler: Handler, summary: str) -
     return parser
 
 
+def add_config_options(parser: argparse.ArgumentParser) -> None:
+    """Add OpenMMLab's ``--cfg-options``."""
+
+    class Lazy(argparse.Action):  # importing mmengine would make every --help slow
+        def __call__(self, *arguments: Any) -> None:  # type: ignore[override]
+            from mmengine import DictAction
+
+            try:
+                DictAction(self.option_strings, self.dest)(*arguments)
+            except (AssertionError, ValueError):
+                raise argparse.ArgumentError(self, "write each option as KEY=VALUE") from None
+
+    parser.add_argument(
+        "--cfg-options", nargs="+", action=Lazy, metavar="KEY=VALUE", help="override config values"
+    )
+
+
 def options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments that go to the Python function of the same name."""
     return {name: value for name, value in vars(arguments).items() if name not in ("handler", "json")}

@@ -1,5 +1,80 @@
-from mmdefect.cli.common import Commands
+"""``train`` and ``demo``."""
+
+import argparse
+from dataclasses import asdict
+from typing import Any
+
+from mmdefect.cli.common import Commands, add_command, add_config_options, emit, options
 
 
 def add_commands(commands: Commands) -> None:
-    pass
+    """Add this module's commands."""
+    add_train_options(add_command(commands, "train", train, "Train a model on a dataset."))
+    parser = add_command(commands, "demo", demo, "Train, test and predict on generated parts, offline.")
+    parser.add_argument("--work-dir", metavar="D", help="where to put the run (default: work_dirs/demo)")
+    parser.add_argument(
+        "--minutes", metavar="M", type=float, default=1.5, help="training time (default: 1.5)"
+    )
+
+
+def add_train_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of ``train``, which ``tools/train.py`` takes too."""
+    add = parser.add_argument
+    add("model", metavar="MODEL", nargs="?", help="a name from `mmdefect models`, or a config file")
+    add("--data", metavar="DATA", help="a dataset's folder or annotation file, or `demo`")
+    add("--split-file", metavar="CSV")
+    add("--groups")
+    add("--seed", type=int)
+    add(
+        "--size",
+        metavar="PX",
+        type=int,
+        help="the longer side of the network's input (default: from the data)",
+    )
+    add("--batch", metavar="N", type=int, help="images in a batch, in each process (default: from the data)")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--epochs", metavar="N", type=int, help="(default: from the data)")
+    length.add_argument("--minutes", metavar="M", type=float, help="fit the whole schedule into this time")
+    add("--weights", metavar="RUN", help="fine-tune this run or checkpoint; its classes may differ")
+    add("--work-dir", metavar="RUN", help="the run's folder (default: work_dirs/MODEL)")
+    add("--resume", nargs="?", const="auto", metavar="RUN", help="continue the run, from its last.pth")
+    add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add("--precision", choices=["auto", "float32", "bfloat16", "float16"], help="(default: the fastest)")
+    add("--amp", action="store_true", help="mixed precision, which is the default where the device has it")
+    add_config_options(parser)
+    add("--launcher", choices=["none", "pytorch", "slurm"], default="none", help="what started the processes")
+    add("--local_rank", "--local-rank", type=int, help=argparse.SUPPRESS)  # from torch.distributed.launch
+
+
+def train(arguments: argparse.Namespace) -> None:
+    """Run ``train``."""
+    from pathlib import Path
+
+    from mmdefect.engine import training
+
+    given: dict[str, Any] = options(arguments)
+    del given["local_rank"]
+    if given.pop("amp") and not given["precision"]:
+        given["precision"] = "auto"
+    if given["resume"] not in (None, "auto"):
+        place = Path(given["resume"])
+        given["work_dir"] = place.parent if place.suffix == ".pth" else place
+    result = training.train(**given | {"resume": given["resume"] is not None})
+    if result.main_process:
+        score = "" if result.val_map50 is None else f", validation mAP50 {result.val_map50:.3f}"
+        text = f"Kept epoch {result.best_epoch} of {result.epochs}{score}.\nNext: mmdefect test {result.work_dir}"
+        emit(arguments, asdict(result), text)
+
+
+def demo(arguments: argparse.Namespace) -> None:
+    """Run ``demo``."""
+    from mmdefect.engine import demonstration
+
+    result = demonstration.demo(**options(arguments))
+    lines = [
+        f"On {result.test_images} generated parts that training never saw: mAP50 {result.map50:.3f}.",
+        f"Detections: {result.picture}",
+        f"Report:     {result.report}",
+        "Next, your own parts: mmdefect train --data FOLDER",
+    ]
+    emit(arguments, asdict(result), "\n".join(lines))

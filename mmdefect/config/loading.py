@@ -1,6 +1,7 @@
 """Reading a config, with overrides."""
 
-from collections.abc import Mapping
+import ast
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mmengine import Config
@@ -38,3 +39,27 @@ def override(config: Config, options: Mapping[str, Any]) -> Config:
     except (KeyError, TypeError) as error:
         raise InputError(f"The options {', '.join(options)} do not fit the config: {error}") from error
     return changed
+
+
+def sections(node: Any) -> Iterator[dict[str, Any]]:
+    """Yield every dictionary in a config, however deep."""
+    if isinstance(node, dict):
+        yield node
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for child in node:
+            yield from sections(child)
+
+
+def as_plain(config: Config) -> dict[str, Any]:
+    """Return a config as literals, the only form in which it is stored."""
+    values = config.to_dict()
+    for name, value in values.items():
+        try:
+            ast.literal_eval(repr(value))
+        except (SyntaxError, ValueError) as error:
+            raise InputError(
+                f"The config's `{name}` holds something other than plain values, so it cannot be saved with the "
+                "run. Name parts by their registered type, and write paths and numbers as literals."
+            ) from error
+    return values

@@ -20,10 +20,6 @@ class Suppression:
 
     def apply(self, boxes: np.ndarray, scores: np.ndarray, letterbox: Letterbox) -> Detections:
         """Return the detections among boxes (A, 4) of the network's input and their scores (A, classes)."""
-        if not np.isfinite(
-            scores.sum() + boxes.sum()
-        ):  # NaN is below every threshold, and would pass the part
-            raise FloatingPointError("the network's output is not finite")
         cells, labels = np.nonzero(scores > self.min_score)
         found = Detections(letterbox.restore(boxes[cells]), scores[cells, labels], labels)
         found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]  # else wholly in the padding

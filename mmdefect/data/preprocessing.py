@@ -1,0 +1,69 @@
+"""All that happens to an image between reading it and padding it, in training and prediction alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mmdefect.data.images import read_image
+from mmdefect.data.intensity import Intensity
+from mmdefect.errors import InputError
+from mmdefect.geometry.letterbox import Letterbox, resize
+
+
+@dataclass(frozen=True)
+class Brightness:
+    """YOLO-RDM's linear map ``gain * level + offset``.
+
+    The paper gives no constants. Without a fixed ``gain``, each image is brought to the same mean and spread.
+    """
+
+    mean: float = 128
+    std: float = 48
+    max_gain: float = 4
+    gain: float | None = None
+    offset: float = 0
+
+    def apply(self, image: np.ndarray) -> np.ndarray:
+        """Return a uint8 image (H, W, C), mapped, rounded and clipped."""
+        gain, offset = self.gain, self.offset
+        if gain is None:
+            mean, std = (value.item() for value in cv2.meanStdDev(image.reshape(len(image), -1)))
+            gain = min(self.std / std, self.max_gain) if std > 0 else 1
+            offset = self.mean - gain * mean
+        table = (gain * np.arange(256) + offset).round().clip(0, 255).astype(np.uint8)
+        return cv2.LUT(image, table).reshape(image.shape)
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Stored with the model, so that it always sees images as it did in training."""
+
+    size: int
+    intensity: Intensity = field(default_factory=Intensity)
+    brightness: Brightness | None = None
+    square: bool = False  # the network takes only size x size
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "Preprocessing":
+        """The inverse of ``dataclasses.asdict``."""
+        brightness = None if values["brightness"] is None else Brightness(**values["brightness"])
+        return cls(values["size"], Intensity(**values["intensity"]), brightness, values["square"])
+
+    def apply(self, image: np.ndarray) -> tuple[np.ndarray, Letterbox]:
+        """Return an image from ``read_image`` as resized uint8 (H, W, C), and how to pad it."""
+        levels = self.intensity.apply(image)
+        if self.brightness:
+            levels = self.brightness.apply(levels)
+        return resize(levels, self.size), Letterbox((image.shape[0], image.shape[1]), self.size, self.square)
+
+    def read(self, path: Path) -> tuple[np.ndarray, Letterbox]:
+        """Read an image and :meth:`apply` to it. An error names the file."""
+        image = read_image(path)
+        try:
+            return self.apply(image)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error

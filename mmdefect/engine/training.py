@@ -1,0 +1,241 @@
+"""``train``: from a model's name and a dataset to a run folder."""
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine import Config
+from mmengine.dist import barrier, broadcast_object_list, get_dist_info, get_world_size, is_main_process
+from torch.utils.data import DataLoader
+
+from mmdefect.config.binding import bind
+from mmdefect.config.catalogue import find_config
+from mmdefect.config.loading import as_plain, override
+from mmdefect.config.request import as_options, differences, load_request, with_absolute_paths
+from mmdefect.data.dataset import Dataset
+from mmdefect.data.fingerprint import fingerprint
+from mmdefect.data.intensity import learn_intensity
+from mmdefect.data.preparation import prepare_dataset
+from mmdefect.data.preprocessing import Brightness, Preprocessing
+from mmdefect.engine.augmentation import Augmentation
+from mmdefect.engine.checkpoint import distrusting
+from mmdefect.engine.device import Compute, Lanes, choose_compute, keep_freed_memory
+from mmdefect.engine.distributed import process_group
+from mmdefect.engine.image_store import ImageStore
+from mmdefect.engine.keeper import Keeper, judged_samples
+from mmdefect.engine.run import BEST, LAST, Record, Run, open_checkpoint
+from mmdefect.engine.run_folder import claim, default_folder, new_record, write_record
+from mmdefect.engine.runner import DefectRunner
+from mmdefect.engine.scenes import SceneDataset, UpdateSampler
+from mmdefect.errors import InputError
+from mmdefect.files import StrPath
+from mmdefect.progress import logger, progress
+
+DEFAULT_MODEL = "default"
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    """A finished run. The scores are the kept checkpoint's on the validation images, if there are any."""
+
+    work_dir: Path
+    checkpoint: Path
+    classes: list[str]
+    epochs: int
+    best_epoch: int
+    val_map50: float | None
+    val_map50_95: float | None
+    threshold: float
+    seconds: float
+    main_process: bool  # False in the further processes of a distributed run
+
+
+def train(
+    model: StrPath | None = None,
+    data: StrPath | None = None,
+    *,
+    split_file: StrPath | None = None,
+    groups: StrPath | None = None,
+    fractions: Sequence[float] | None = None,
+    drop_classes: Sequence[str] | None = None,
+    assume_good: bool = False,
+    size: int | None = None,
+    batch: int | None = None,
+    epochs: int | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    weights: StrPath | None = None,
+    work_dir: StrPath | None = None,
+    resume: bool = False,
+    device: str | None = None,
+    precision: str | None = None,
+    cfg_options: Mapping[str, Any] | None = None,
+    launcher: str = "none",
+) -> TrainResult:
+    """Train a model, given by name or config path, on a dataset as its owner saved it.
+
+    An argument that is left out comes from the config or follows from the data. With ``resume`` it
+    comes from the run, and an argument that contradicts the run is refused.
+    """
+    started = time.monotonic()
+    keep_freed_memory()
+    if weights and Path(weights).is_dir():
+        weights = Path(weights) / BEST
+    arguments = dict(
+        data=data, split_file=split_file, groups=groups, fractions=fractions, size=size, batch=batch
+    )
+    arguments |= dict(
+        drop_classes=drop_classes, assume_good=assume_good or None, epochs=epochs, minutes=minutes
+    )
+    arguments |= dict(seed=seed, weights=weights, work_dir=work_dir, precision=precision)
+    options = as_options(arguments, cfg_options)
+    name = find_config(model or DEFAULT_MODEL).stem
+    request = load_request(model or DEFAULT_MODEL, options)
+
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # mmengine logs to standard output
+        stack.enter_context(process_group(launcher, device))
+        folders = [Path(request.work_dir or default_folder(name, resume=resume)).resolve()]
+        broadcast_object_list(folders)
+        folder = folders[0]
+        if resume and not (folder / LAST).exists():
+            raise InputError(
+                f"{folder}: holds no {LAST} to resume. Check --work-dir, or start without --resume."
+            )
+        dataset = None if resume else _prepare(request, folder)
+        if is_main_process():
+            stack.enter_context(claim(folder, resume=resume, split_file=request.data.split_file))
+        resumed = open_checkpoint(folder / LAST) if dataset is None else None
+        if resumed:
+            request, dataset = _reopen(resumed, model, options, folder)
+            stack.enter_context(distrusting(resumed.record.config, resumed.checkpoint))
+        assert dataset is not None
+        if resumed and resumed.record.finished:
+            logger.info("%s has already finished.", folder)
+            if is_main_process():
+                write_record(folder, open_checkpoint(folder / BEST).record)
+        else:
+            compute = choose_compute(device, request.precision)
+            record = resumed.record if resumed else _plan(name, options, request, dataset, compute)
+            _run(folder, record, dataset, compute, resumed, started)
+        barrier()
+        return _result(open_checkpoint(folder / BEST))
+
+
+def _prepare(request: Config, folder: Path) -> Dataset:
+    settings, seed = request.data, request.randomness.seed
+    if not settings.root:
+        raise InputError("Say which dataset to train on, with --data.")
+    if not isinstance(seed, int) or seed < 0:
+        raise InputError(f"The seed must be a whole number of at least 0, not {seed!r}.")
+    if folder.is_relative_to(settings.root):
+        raise InputError(
+            f"{folder}: lies inside the dataset, which is never written to. Choose another --work-dir."
+        )
+    names = ("split_file", "groups", "fractions", "drop_classes", "assume_good")
+    split_seed = seed if settings.split_seed is None else settings.split_seed
+    return prepare_dataset(settings.root, seed=split_seed, **{name: settings[name] for name in names})
+
+
+def _reopen(run: Run, model: StrPath | None, options: dict[str, Any], folder: Path) -> tuple[Config, Dataset]:
+    """Return the run's request and dataset, having checked that nothing but their places has changed."""
+    record = run.record
+    if model:
+        request = load_request(model, record.options | options)
+    else:
+        request = with_absolute_paths(override(Config(record.request), options))
+    # Naming a value that the run derived for itself changes nothing.
+    new = dict(differences(record.config, as_plain(request)))
+    changes = [new[key] for key, _ in differences(record.request, as_plain(request)) if key in new]
+    if record.hardware["processes"] != get_world_size():
+        changes.append(f"it ran in {record.hardware['processes']} processes")
+    if changes:
+        raise InputError(
+            f"{folder}: cannot be resumed: {changes[0]}. Undo that, or start a new run with --weights."
+        )
+    dataset = (
+        _prepare(request, folder) if "data.split_file" in options else run.dataset(options.get("data.root"))
+    )
+    if fingerprint(dataset) != record.data["fingerprint"]:
+        raise InputError(
+            f"{dataset.root}: its images, labels or split have changed since {folder} began, so that cannot be "
+            "resumed. Start a new run from it with --weights."
+        )
+    if "data.root" in options:
+        record.request["data"]["root"] = request.data.root
+    return request, dataset
+
+
+def _plan(name: str, options: dict[str, Any], request: Config, dataset: Dataset, compute: Compute) -> Record:
+    config = bind(request, dataset, get_world_size())
+    settings = config.preprocessing
+    try:
+        Augmentation(**config.augmentation)
+        brightness = None if settings.brightness is None else Brightness(**settings.brightness)
+    except TypeError as error:
+        raise InputError(
+            f"The config's augmentation or brightness has an unknown setting: {error}"
+        ) from error
+    intensity = learn_intensity(dataset, dataset.subset("train"))
+    preprocessing = Preprocessing(settings.size, intensity, brightness, square="fixed_size" in config)
+    return new_record(name, options, request, config, dataset, preprocessing, compute)
+
+
+def _run(
+    folder: Path, record: Record, dataset: Dataset, compute: Compute, resumed: Run | None, started: float
+) -> None:
+    config = override(Config(record.config), {"work_dir": str(folder)})
+    preprocessing = Preprocessing.from_dict(record.preprocessing)
+    loop, batch = config.train_cfg, config.optim_wrapper.effective_batch
+    if is_main_process():
+        logger.info(
+            "%s %s on %s: %d px, batches of %d (%d images an update), %s.",
+            "Resuming" if resumed else "Training",
+            record.model,
+            compute,
+            preprocessing.size,
+            config.train_dataloader.batch_size,
+            batch,
+            f"{loop.max_minutes:g} minutes" if loop.max_minutes else f"{loop.max_epochs} epochs",
+        )
+    barrier()  # the main process has made the folder
+    with closing(ImageStore(compute.device, config.data.cache_megabytes * 2**20, folder)) as store:
+        scenes = SceneDataset(store, dataset.classes, preprocessing.size, Augmentation(**config.augmentation))
+        training, judged = dataset.subset("train"), judged_samples(dataset) if is_main_process() else []
+        paths = [dataset.path(sample) for sample in training + judged]
+        with closing(Lanes(choose_compute("cpu"), min(8, torch.get_num_threads()))) as lanes:
+            images = iter(progress(lanes.map(preprocessing.read, paths), "Reading images", total=len(paths)))
+            for sample in training:
+                scenes.add(sample, next(images)[0])
+            stored = [
+                (sample, store.append(image)) for sample, (image, _) in zip(judged, images, strict=True)
+            ]
+
+        sampler = UpdateSampler(len(scenes), batch, config.randomness.seed, *get_dist_info())
+        # With a generator of its own, starting an epoch draws nothing from the process's.
+        loader = DataLoader(scenes, batch_sampler=sampler, collate_fn=list, generator=torch.Generator())
+        keeper = Keeper(folder, record, dataset, store, stored, resumed)
+        with closing(DefectRunner(config, loader, keeper, compute, started, resumed is not None)) as runner:
+            runner.train()
+
+
+def _result(best: Run) -> TrainResult:
+    record = best.record
+    row = record.history[(record.best_epoch or 0) - 1]
+    return TrainResult(
+        work_dir=best.folder,
+        checkpoint=best.checkpoint,
+        classes=record.classes,
+        epochs=len(record.history),
+        best_epoch=row["epoch"],
+        val_map50=row.get("map50"),
+        val_map50_95=row.get("map50_95"),
+        threshold=record.threshold,
+        seconds=record.history[-1]["seconds"],
+        main_process=is_main_process(),
+    )
