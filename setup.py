@@ -36,6 +36,7 @@ setup(
         "numpy>=2",
         "scipy>=1.13",
         "pillow>=11",
+        "simplejpeg>=1.9",
         "matplotlib>=3.11",
         "jinja2>=3.1",
         "pyyaml>=6",

@@ -26,6 +26,7 @@ _HOMES = {
     "profile": "mmdefect.engine.profiling",
     "score": "mmdefect.evaluation.api",
     "split": "mmdefect.data.api",
+    "study": "mmdefect.studies.api",
     "test": "mmdefect.engine.testing",
     "train": "mmdefect.engine.training",
 }

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from mmdefect.cli import common, data, models, scoring, training
+from mmdefect.cli import common, data, models, scoring, studies, training
 from mmdefect.version import __version__
 
 
@@ -12,7 +12,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("mmdefect", description="Find surface defects on manufactured parts.")
     parser.add_argument("--version", action="version", version=f"mmdefect {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (data, training, scoring, models):
+    for module in (data, training, scoring, studies, models):
         module.add_commands(commands)
     return parser
 

@@ -17,7 +17,7 @@ def group_of(name: str, parameter: Tensor) -> str:
     """Return ``biases``, ``kernels`` (the only ones that decay) or ``scales``."""
     if name.rpartition(".")[2] == "bias":
         return "biases"
-    return "kernels" if sum(side > 1 for side in parameter.shape) > 1 else "scales"
+    return "kernels" if parameter.dim() > 1 else "scales"
 
 
 @OPTIM_WRAPPER_CONSTRUCTORS.register_module()

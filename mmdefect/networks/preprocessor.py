@@ -70,8 +70,9 @@ class ScenePreprocessor(BaseDataPreprocessor):
         grid = (across * centres + origin) + down * centres[:, None]
         warped = F.grid_sample(canvas, grid.permute(0, 2, 3, 1), padding_mode="border", align_corners=False)
 
-        colours = np.stack([scene.colour for scene in scenes]) / 255
-        if channels == 1:
-            colours = colours.sum(axis=2, keepdims=True)
-        pixels = torch.bmm(warped.flatten(2).transpose(1, 2), self._upload(colours).transpose(1, 2))
-        return pixels.clamp_(0, 1).unflatten(1, warped.shape[2:]).permute(0, 3, 1, 2)
+        colours = self._upload(np.stack([scene.colour for scene in scenes]) / 255)
+        if channels == 1:  # grey has no hue or saturation, so every row of the matrix has the same sum
+            painted = warped.mul_(colours[:, 0].sum(1)[:, None, None, None])
+        else:
+            painted = torch.bmm(colours, warped.flatten(2)).view_as(warped)
+        return painted.clamp_(0, 1).expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
