@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+Level = Literal["error", "warning", "info"]
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
@@ -14,10 +15,15 @@ SPLITS: tuple[Split, ...] = ("train", "val", "test")
 class Finding:
     """Something the audit noticed. An error stops training."""
 
-    level: Literal["error", "warning", "info"]
-    file: str  # relative to the dataset's root
+    level: Level
+    file: str  # relative to the dataset's root; "." for the dataset as a whole
     message: str
     line: int | None = None
+    kind: str = ""  # shared by findings of one sort, such as "missing-image"
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}, line {self.line}"
+        return self.message if place == "." else f"{place}: {self.message}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +55,7 @@ class Dataset:
     classes: tuple[str, ...]
     samples: tuple[Sample, ...]
     findings: tuple[Finding, ...] = ()
+    stray_labels: tuple[int, ...] = ()  # the class of each box whose image is missing or unreadable
 
     def path(self, sample: Sample) -> Path:
         """Return where the sample's image lies."""

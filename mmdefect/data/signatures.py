@@ -1,0 +1,71 @@
+"""What a picture's surface looks like, in a form that exposure and cropping do not change.
+
+The picture is shrunk, reduced to its fine grain, wrapped around a small torus and whitened in frequency.
+Correlating two of these over all shifts gives one sharp peak if they show the same piece of surface. The
+magnitudes alone do not depend on the shift, and serve to look for candidates.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import scipy.fft
+
+FINE, COARSE = 64, 32  # sides of the torus
+_WORKING_SIDE = 90  # pixels, to within a factor of two
+_UNIT = 24  # spectra have unit variance, and are stored as int8 in steps of 1 / _UNIT
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Half spectra as int8 (side, side // 2 + 1, 2)."""
+
+    fine: np.ndarray  # the most telling
+    coarse: np.ndarray  # bears a few degrees of rotation
+    stretched: np.ndarray  # of the picture made square, which bears resizing
+
+
+def shrink_factor(sizes_hw: Sequence[tuple[int, int]]) -> int:
+    """Return the one factor by which to shrink all pictures, so that crops of a part keep one scale."""
+    side = np.median(np.sqrt(np.prod(sizes_hw, axis=1)))
+    return 2 ** max(0, round(np.log2(side / _WORKING_SIDE)))
+
+
+def sign(image: np.ndarray, factor: int) -> Signature:
+    """Return the signature of an image (H, W, C)."""
+    grey = image[..., 0] if image.shape[2] == 1 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    while grey.size > (8 * _WORKING_SIDE * factor) ** 2:  # far larger than the rest
+        factor *= 2
+    fine = _shrunk(grey, factor)
+    stretched = cv2.resize(fine, (COARSE + 8, COARSE + 8), interpolation=cv2.INTER_AREA)
+    return Signature(_spectrum(fine, FINE), _spectrum(_shrunk(fine, 2), COARSE), _spectrum(stretched, COARSE))
+
+
+def _shrunk(grey: np.ndarray, factor: int) -> np.ndarray:
+    height, width = (max(1, side // factor) for side in grey.shape)
+    grey = grey[: height * factor, : width * factor]
+    if factor > 4:  # in whole levels first: a line-scan image is too large to copy as floats
+        grey = cv2.resize(grey, (width * 4, height * 4), interpolation=cv2.INTER_AREA)
+    return cv2.resize(grey.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _spectrum(grey: np.ndarray, side: int) -> np.ndarray:
+    grain = grey - cv2.GaussianBlur(grey, (9, 9), 2)
+    grain /= np.sqrt(
+        cv2.blur(grain * grain, (13, 13)).clip(0) + 0.05
+    )  # a bright edge counts no more than grain
+    height, width = grain.shape
+    grain *= _taper(height)[:, None] * _taper(width)
+    padded = cv2.copyMakeBorder(grain, 0, -height % side, 0, -width % side, cv2.BORDER_CONSTANT, value=0)
+    spectrum = scipy.fft.fft2(padded.reshape(-1, side, padded.shape[1] // side, side).sum(axis=(0, 2)))
+    power = cv2.copyMakeBorder(np.abs(spectrum) ** 2, 3, 3, 3, 3, cv2.BORDER_WRAP)
+    # Along each axis apart, so that the grinding lines which all parts share are flattened too.
+    envelope = (cv2.blur(power, (7, 1)) + cv2.blur(power, (1, 7)))[3:-3, 3 : side // 2 + 4]
+    whitened = (spectrum[:, : side // 2 + 1] / np.sqrt(envelope.clip(0) / 2 + 1e-2)).view(np.float32)
+    return np.rint(whitened * _UNIT).astype(np.int8).reshape(side, -1, 2)
+
+
+def _taper(length: int) -> np.ndarray:
+    distance = np.arange(0.5, length, dtype=np.float32)
+    return np.minimum(np.minimum(distance, distance[::-1]) / 4, 1)
