@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from mmdefect.cli.common import Commands, add_command, emit, options
+from mmdefect.cli.common import Commands, add_command, add_config_options, emit, options
 
 if TYPE_CHECKING:
     from mmdefect.evaluation.parts import Rate
@@ -19,7 +19,7 @@ def add_commands(commands: Commands) -> None:
         commands, "test", run_test, "Score a run on images that it never saw, and write a report"
     )
     parser.add_argument("run", metavar="RUN", help=_RUN)
-    add_test_options(parser)
+    _add_test_options(parser)
 
     parser = add_command(commands, "score", _score, "Score any detector's COCO results, and write a report")
     parser.add_argument("truth", metavar="TRUTH.json", help="a COCO annotation file")
@@ -51,8 +51,20 @@ def add_commands(commands: Commands) -> None:
     _add_device(parser)
 
 
-def add_test_options(parser: argparse.ArgumentParser) -> None:
-    """Add what ``mmdefect test`` and ``tools/test.py`` share."""
+def tool_parser() -> argparse.ArgumentParser:
+    """Return the parser of ``tools/test.py``: ``test`` with OpenMMLab's usual arguments."""
+    parser = argparse.ArgumentParser(description="Test a checkpoint, and write a report.")
+    parser.add_argument("config", metavar="CONFIG", help="the config that the checkpoint was trained with")
+    parser.add_argument("run", metavar="CHECKPOINT", help=_RUN)
+    _add_test_options(parser)
+    add_config_options(parser)
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm"], default="none")
+    parser.add_argument("--local_rank", "--local-rank", type=int, help=argparse.SUPPRESS)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser
+
+
+def _add_test_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", help="another dataset, or the run's own if it has moved")
     parser.add_argument("--split-file", metavar="CSV", help="score the test rows of this split")
     parser.add_argument(
@@ -82,7 +94,7 @@ def run_test(arguments: argparse.Namespace) -> None:
     """Run ``test`` and print its result, in the first process only."""
     from mmdefect.engine.testing import test
 
-    result = test(**options(arguments))
+    result = test(**{name: value for name, value in options(arguments).items() if name != "local_rank"})
     if os.environ.get("RANK", "0") == "0":
         emit(arguments, asdict(result), summary(result))
 
@@ -95,19 +107,17 @@ def _score(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from mmdefect.engine.prediction import predict_each
+    from mmdefect.engine.prediction import Prediction, predict
 
-    for prediction in predict_each(**options(arguments)):
-        found = prediction.to_json()
+    def show(prediction: Prediction) -> None:
+        line = prediction.to_json()
         boxes = [
-            f"{each['class']} {each['score']:.2f} [{', '.join(f'{side:.0f}' for side in each['box'])}]"
-            for each in found["detections"] or ()
+            f"{each['class']} {each['score']:.2f} {[round(side) for side in each['box']]}"
+            for each in line["detections"]
         ]
-        emit(
-            arguments,
-            found,
-            f"{prediction.file}: {'error' if found['error'] else '; '.join(boxes) or 'nothing found'}",
-        )
+        emit(arguments, line, f"{prediction.file}: {'; '.join(boxes) or 'nothing found'}")
+
+    predict(**options(arguments), on_prediction=show)
 
 
 def summary(result: "Result") -> str:

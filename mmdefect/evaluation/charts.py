@@ -111,7 +111,7 @@ def trade_off(figure: Figure, assessment: Assessment) -> None:
     """Escapes against false rejects over all thresholds, and the intervals at the chosen one."""
     axes = _fractions(figure, "False-reject rate", "Escape rate")
     curve = assessment.parts.trade_off()
-    axes.plot(curve["false_reject_rate"], curve["escape_rate"], color=INK, clip_on=False)
+    axes.plot(curve["false_reject_rate"], curve["escape_rate"], color=INK)
     x, left, right = _bounds([assessment.scores.false_rejects])
     y, bottom, top = _bounds([assessment.scores.escapes])
     name = f"At the threshold, {assessment.scores.threshold:.3f}"
@@ -128,7 +128,7 @@ def trade_off(figure: Figure, assessment: Assessment) -> None:
     )
     limit = min(1, max(0.2, 2.5 * right[0], 1.5 * top[0]))  # the corner that a line would work in
     axes.set(xlim=(0, limit), ylim=(0, limit))
-    axes.lines[0].set_clip_on(True)
+    axes.locator_params(steps=[1, 2, 5, 10], nbins=7)
     axes.legend(loc="upper right")
 
 
@@ -142,7 +142,7 @@ def recall_bars(figure: Figure, rates: Mapping[str, Rate], title: str) -> None:
     axes.bar(ticks, values, 0.6, yerr=[values - low, high - values], color=PALETTE[5], error_kw=whiskers)
     spare = max(0, 4 - len(ticks)) / 2 + 0.6
     axes.set(xlabel=title, ylabel="Recall", xlim=(-spare, len(ticks) - 1 + spare), ylim=(0, 1.02))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.grid(False, axis="x")
 
 
@@ -161,7 +161,7 @@ def by_epoch(
     axes.set(xlabel="Epoch", ylabel=title, ylim=(0, 1 if fractions else None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if fractions:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
 
 
 def compared_curves(figure: Figure, assessments: Sequence[Assessment]) -> None:
@@ -181,8 +181,8 @@ def compared_curves(figure: Figure, assessments: Sequence[Assessment]) -> None:
 def _fractions(figure: Figure, across: str, up: str) -> Axes:
     axes = figure.subplots()
     axes.set(xlabel=across, ylabel=up, xlim=(0, 1), ylim=(0, 1.02))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     return axes
 
 

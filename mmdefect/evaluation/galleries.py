@@ -10,9 +10,7 @@ from mmdefect.evaluation.examples import Example, varied
 from mmdefect.geometry.detections import Detections
 from mmdefect.pages.drawing import Mark, draw_boxes, draw_heat, lay_out, resized, side_by_side
 
-# With at most 42 pictures to a page, these keep it under 10 MB even if every image is pure noise.
-PICTURE_SIDE = 400
-JPEG_QUALITY = 70
+PICTURE_SIDE = 480  # a page embeds at most 42 of these, each of at most 160 kB
 MAX_BOXES = 20
 
 MIN_WINDOW = 224  # pixels of the original image

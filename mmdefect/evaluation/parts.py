@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv
 
 from mmdefect.evaluation.matching import Matching
 
@@ -31,26 +31,21 @@ def group_numbers(groups: Sequence[str | None]) -> np.ndarray:
 
 
 def grouped_rate(events: np.ndarray, groups: np.ndarray) -> Rate:
-    """Return the share of ``events`` (images,) that are true, for images in ``groups`` (images,).
+    """Return the share of ``events`` (N,) that are true, for cases in ``groups`` (N,).
 
-    The interval is Clopper and Pearson's at the effective sample size (after Korn and Graubard, 1998):
-    pictures of one part that pass or fail together count as one observation. Without groups it is the exact
+    The interval is Clopper and Pearson's, as if all cases of a group always went the same way: the sample
+    size is Kish's effective number of groups. Estimating how far they agree would narrow it, but a few rare
+    events cannot show that, and the interval would then miss too often. Without groups it is the exact
     binomial interval.
     """
     count, total = int(events.sum()), len(events)
     if not total:
         return Rate(0, 0, 0, None, None, None)
-    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    value, tail = count / total, (1 - CONFIDENCE) / 2
-    effective = total**2 / (sizes**2).sum()  # if all pictures of a part always agreed
-    if 0 < count < total and 1 < len(sizes) < total:
-        residuals = np.bincount(members, events) - value * sizes
-        variance = len(sizes) / (len(sizes) - 1) * (residuals**2).sum() / total**2
-        few_groups = (stdtrit(total - 1, tail) / stdtrit(len(sizes) - 1, tail)) ** 2
-        effective = min(total, value * (1 - value) / max(variance, 1e-300)) * few_groups
-    right, wrong = value * effective, (1 - value) * effective
-    low = float(betaincinv(right, wrong + 1, tail)) if count else 0.0
-    high = float(betaincinv(right + 1, wrong, 1 - tail)) if count < total else 1.0
+    sizes = np.unique(groups, return_counts=True)[1]
+    effective, value, tail = total**2 / (sizes**2).sum(), count / total, (1 - CONFIDENCE) / 2
+    happened, did_not = value * effective, (1 - value) * effective
+    low = float(betaincinv(happened, did_not + 1, tail)) if count else 0.0
+    high = float(betaincinv(happened + 1, did_not, 1 - tail)) if count < total else 1.0
     return Rate(count, total, len(sizes), value, low, high)
 
 

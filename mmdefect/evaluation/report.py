@@ -25,7 +25,7 @@ def publish(
     if work_dir is None:
         return result
 
-    from mmdefect.evaluation import charts, figures, galleries  # matplotlib takes half a second to import
+    from mmdefect.evaluation import charts, figures  # matplotlib takes half a second to import
     from mmdefect.pages.html import render
 
     page = work_dir / "report.html"
@@ -44,7 +44,6 @@ def publish(
         charted=len(charts.commonest_classes(first)),
         charts=figures.write_charts(work_dir / "figures", images, assessments, result),
         galleries=figures.write_galleries(work_dir / "figures", images, assessments, suspects),
-        quality=galleries.JPEG_QUALITY,
         today=date.today().isoformat(),
     )
     write_atomically(page, html)

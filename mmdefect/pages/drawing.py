@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from PIL import Image, ImageDraw
 
+from mmdefect.geometry.boxes import box_intersections
 from mmdefect.pages.colours import INK, class_colour, ink_on
 from mmdefect.pages.fonts import drawable, lettering, shortened
 
@@ -76,12 +77,16 @@ def lay_out(
 ) -> list[Mark]:
     """Place boxes (N, 4), given in the canvas's pixels, and find each tag a spot in view."""
     outlines = np.hstack([np.floor(boxes[:, :2]) - line, np.ceil(boxes[:, 2:]) + line])
+    outlines = outlines.clip(0, np.tile(canvas_wh, 2)).astype(int)
+    small = outlines[outlines[:, 3] - outlines[:, 1] < 3 * text_height][
+        :30
+    ].tolist()  # a tag would hide these
     marks: list[Mark] = []
-    for row, outline in enumerate(outlines.clip(0, np.tile(canvas_wh, 2)).astype(int).tolist()):
+    for row, outline in enumerate(outlines.tolist()):
         name, colour = shortened(classes[labels[row]]), class_colour(labels[row])
         score = "" if scores is None else f"{scores[row]:.2f}"
         height, width = _tag_ink(name, score, text_height).shape
-        tag = _place((width, height), outline, canvas_wh, [mark.tag for mark in marks[-30:]])
+        tag = _place((width, height), outline, canvas_wh, [*small, *(mark.tag for mark in marks[-30:])])
         marks.append(Mark(tuple(outline), tag, name, score, colour, ink_on(colour)))
     return marks
 
@@ -94,15 +99,14 @@ def _tag_ink(name: str, score: str, text_height: int) -> np.ndarray:
 def _place(
     size_wh: tuple[int, int], outline: Rectangle, canvas_wh: tuple[int, int], used: Sequence[Rectangle]
 ) -> Rectangle:
-    """Return where a tag goes: above, below or inside its box, whichever is first in view and free."""
+    """Return where a tag goes: above, below or inside its box, whichever is in view and covers least."""
     width, height = size_wh
     left = max(0, min(outline[0], canvas_wh[0] - width))
     tops = [outline[1] - height, outline[3], outline[1], outline[3] - height]
-    tops += range(outline[1] + height, outline[3] - height, height)
+    tops += [outline[1] - 2 * height, outline[3] + height]
     tops = [top for top in tops if 0 <= top <= canvas_wh[1] - height] or [0]
-    in_the_way = [other for other in used if left < other[2] and other[0] < left + width]
-    top = next((top for top in tops if all(abs(top - other[1]) >= height for other in in_the_way)), tops[0])
-    return left, top, left + width, top + height
+    places = [(left, top, left + width, top + height) for top in tops]
+    return places[box_intersections(np.array(places), np.reshape(used, (-1, 4))).sum(axis=1).argmin()]
 
 
 def draw_heat(image: np.ndarray, heat: np.ndarray) -> np.ndarray:

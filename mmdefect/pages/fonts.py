@@ -4,6 +4,7 @@ Pages leave their text to the reader's browser. Pictures have only this machine'
 ``drawable`` gives the class's number in place of a row of empty boxes.
 """
 
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -44,7 +45,7 @@ def _open(file: str) -> ft2font.FT2Font:
 
 @cache
 def _family_with(character: str) -> str | None:
-    if character.isascii() or not character.isprintable():
+    if character.isascii() or unicodedata.category(character) in ("Cc", "Cf", "Zs"):  # these leave no ink
         return DEFAULT_FAMILY
     return next(
         (name for name, file in _installed().items() if _open(file).get_char_index(ord(character))), None

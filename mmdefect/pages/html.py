@@ -29,10 +29,12 @@ def data_uri(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def jpeg_uri(image: np.ndarray, quality: int = 85) -> str:
-    """Return a uint8 grey or RGB image (H, W, 1 or 3) as an embedded JPEG."""
+def jpeg_uri(image: np.ndarray, quality: int = 85, max_bytes: int = 120_000) -> str:
+    """Return a uint8 grey or RGB thumbnail as an embedded JPEG, of lower quality if it is too noisy to fit."""
     stream = io.BytesIO()
     to_pillow(image).save(stream, "JPEG", quality=quality, subsampling=0)  # keeps thin lines coloured
+    if stream.tell() > max_bytes and quality > 1:
+        return jpeg_uri(image, quality // 2, max_bytes)
     return data_uri(stream.getvalue(), "image/jpeg")
 
 
