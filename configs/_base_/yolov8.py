@@ -1,4 +1,6 @@
 # The YOLOv8n network, from which both papers' models derive. Binding fills in every `num_classes`.
+_base_ = "prediction.py"
+
 norm_cfg = dict(type="BN", momentum=0.03, eps=0.001)
 act_cfg = dict(type="SiLU", inplace=True)
 strides = [8, 16, 32]
@@ -51,11 +53,4 @@ model = dict(
         loss_dfl=dict(type="mmdet.DistributionFocalLoss", reduction="mean", loss_weight=1.5 / 4),
     ),
     train_cfg=dict(assigner=dict(type="TaskAlignedAssigner", topk=10, alpha=0.5, beta=6.0)),
-    test_cfg=dict(
-        multi_label=True,
-        nms_pre=30000,
-        score_thr=0.001,
-        nms=dict(type="nms", iou_threshold=0.7),
-        max_per_img=300,
-    ),
 )

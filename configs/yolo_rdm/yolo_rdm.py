@@ -11,5 +11,5 @@ model = dict(
         block=dict(type="C2f_RPA"),
         downsample=dict(type="StridedConv", conv_cfg=dict(type="DOConv")),
     ),
-    bbox_head=dict(head_module=dict(type="LightHeadModule")),
+    bbox_head=dict(head_module=dict(type="LightHeadModule", num_classes=5)),
 )

@@ -6,6 +6,8 @@ from typing import Any
 
 from mmengine import ConfigDict
 
+from mmdefect.errors import InputError
+
 
 def _sections(node: Any) -> Iterator[dict[str, Any]]:
     if isinstance(node, dict):
@@ -25,4 +27,14 @@ def bind_model(model_cfg: Mapping[str, Any], *, classes: int, size: int) -> Conf
     for section in _sections(bound):
         if "num_classes" in section:
             section["num_classes"] = classes
+        if "image_size" in section:  # a head that scales its anchors and loss weights
+            section["image_size"] = size
     return bound
+
+
+def classes_of(model_cfg: Mapping[str, Any]) -> int:
+    """Return the number of classes that a config's ``model`` states."""
+    for section in _sections(model_cfg):
+        if "num_classes" in section:
+            return int(section["num_classes"])
+    raise InputError("The config's `model` states no num_classes. Add it to the head.")

@@ -1,5 +1,7 @@
 """YOLOv8's stage blocks, with the unit left open. Their weights have the same names as MMYOLO's."""
 
+from typing import Any
+
 from mmyolo.models.layers import SPPFBottleneck
 from torch import Tensor, nn
 
@@ -25,12 +27,16 @@ class Bottleneck(nn.Module):
     ) -> None:
         super().__init__()
         self.add_identity = add_identity
-        self.conv1 = conv_unit(channels, channels, 3, norm_cfg=norm_cfg, act_cfg=act_cfg)
+        self.conv1: nn.Module = conv_unit(channels, channels, 3, norm_cfg=norm_cfg, act_cfg=act_cfg)
         self.conv2 = conv_unit(channels, channels, 3, conv_cfg=conv_cfg, norm_cfg=norm_cfg, act_cfg=act_cfg)
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.conv2(self.conv1(x))
         return x + y if self.add_identity else y
+
+
+def _build_units(count: int, default_type: str, unit: Config | None, **arguments: Any) -> list[nn.Module]:
+    return [MODELS.build({"type": default_type, **arguments, **(unit or {})}) for _ in range(count)]
 
 
 @MODELS.register_module()
@@ -55,13 +61,44 @@ class C2f(nn.Module):
         super().__init__()
         half = out_channels // 2
         style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
-        unit = dict(type=self.default_unit, channels=half, add_identity=add_identity, **style) | (unit or {})
         self.main_conv = conv_unit(in_channels, 2 * half, **style)
         self.final_conv = conv_unit((2 + num_blocks) * half, out_channels, **style)
-        self.blocks = nn.ModuleList(MODELS.build(unit) for _ in range(num_blocks))
+        self.blocks = nn.ModuleList(
+            _build_units(
+                num_blocks, self.default_unit, unit, channels=half, add_identity=add_identity, **style
+            )
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         maps = list(self.main_conv(x).chunk(2, 1))
         for block in self.blocks:
             maps.append(block(maps[-1]))
         return self.final_conv(concat(maps))
+
+
+@MODELS.register_module()
+class C3(nn.Module):
+    """Merges two half-width 1x1 convolutions, the first followed by a chain of units. See :class:`C2f`."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        num_blocks: int = 1,
+        add_identity: bool = True,
+        unit: Config | None = None,
+        norm_cfg: Config = BATCH_NORM,
+        act_cfg: Config = SILU,
+    ) -> None:
+        super().__init__()
+        half = out_channels // 2
+        style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
+        units = _build_units(
+            num_blocks, C2f.default_unit, unit, channels=half, add_identity=add_identity, **style
+        )
+        self.main = nn.Sequential(conv_unit(in_channels, half, **style), *units)
+        self.short_conv = conv_unit(in_channels, half, **style)
+        self.final_conv = conv_unit(2 * half, out_channels, **style)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.final_conv(concat([self.main(x), self.short_conv(x)]))

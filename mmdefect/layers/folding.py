@@ -10,6 +10,18 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from mmdefect.layers.kernels import DepthwiseConv
 
+# Each convolution that feeds nothing but a norm. The order of declaration cannot tell, so other blocks keep theirs.
+_RESIDUAL = [("conv1", "bn1"), ("conv2", "bn2"), ("conv3", "bn3"), ("downsample.0", "downsample.1")]
+_FOREIGN_PAIRS = {
+    "mmdet.models.backbones.resnet.ResNet": [("conv1", "bn1")],
+    "mmdet.models.backbones.resnet.Bottleneck": _RESIDUAL,
+    "timm.models.resnet.BasicBlock": _RESIDUAL,
+    "timm.models.resnet.Bottleneck": _RESIDUAL,
+    "timm.layers.conv_bn_act.ConvNormAct": [("conv", "bn")],
+    "timm.models._efficientnet_blocks.ConvBnAct": [("conv", "bn1")],
+    "timm.models.mobilenetv3.MobileNetV3Features": [("conv_stem", "bn1")],
+}
+
 
 @torch.no_grad()
 def fold(model: nn.Module) -> nn.Module:
@@ -26,21 +38,23 @@ def _fold_tree(module: nn.Module) -> nn.Module:
         module.switch_to_deploy()  # type: ignore[operator]
     for name, child in module.named_children():
         setattr(module, name, _fold_tree(child))
-    if isinstance(module, ConvModule):
-        _absorb_norm(module)
+    if isinstance(module, ConvModule) and module.order[:2] == ("conv", "norm"):
+        if _absorb_norm(module, "conv", module.norm_name):
+            module.with_norm = False
+    for names in _FOREIGN_PAIRS.get(f"{type(module).__module__}.{type(module).__name__}", ()):
+        _absorb_norm(module, *names)
     return module.fold() if hasattr(module, "fold") else module  # type: ignore[operator]
 
 
-def _absorb_norm(unit: ConvModule) -> None:
+def _absorb_norm(block: nn.Module, conv_name: str, norm_name: str) -> bool:
+    parts = dict(block.named_modules())
+    conv, norm = parts.get(conv_name), parts.get(norm_name)
     # Another subclass of Conv2d, such as SAConv, need not be linear in its weight.
-    if (
-        type(unit.conv) in (nn.Conv2d, DepthwiseConv)
-        and isinstance(unit.norm, _BatchNorm)
-        and unit.order[:2] == ("conv", "norm")
-    ):
-        unit.conv = fuse_conv_bn_eval(unit.conv, unit.norm)
-        delattr(unit, unit.norm_name)
-        unit.norm_name, unit.with_norm, unit.with_bias = None, False, True
+    if type(conv) not in (nn.Conv2d, DepthwiseConv) or not isinstance(norm, _BatchNorm):
+        return False
+    block.set_submodule(conv_name, fuse_conv_bn_eval(conv, norm))  # type: ignore[type-var, arg-type]
+    block.set_submodule(norm_name, getattr(norm, "act", nn.Identity()))  # timm's norms hold the activation
+    return True
 
 
 def plain_convolution(like: nn.Conv2d, kernel: torch.Tensor, bias: torch.Tensor | None) -> nn.Conv2d:

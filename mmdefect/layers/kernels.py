@@ -3,7 +3,7 @@
 On other devices each is the plain PyTorch operation.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from torch.autograd.function import once_differentiable
 from mmdefect.registry import MODELS
 
 _ONEDNN = torch.backends.mkldnn.is_available()
+_CACHED_VALUES = 2_000_000
 
 
 def _trains_on_cpu(x: Tensor) -> bool:
@@ -50,6 +51,14 @@ def smooth(x: Tensor) -> Tensor:
     if _trains_on_cpu(x):
         return F.conv2d(x, x.new_full((x.shape[1], 1, 2, 2), 0.25), groups=x.shape[1])
     return F.avg_pool2d(x, 2, stride=1)
+
+
+def by_parts(function: Callable[[Tensor], Tensor], x: Tensor, width: int) -> Tensor:
+    """Apply a function of single images to a batch, so few at a time that maps of ``width`` channels stay cached."""
+    if not _trains_on_cpu(x):
+        return function(x)
+    step = max(1, _CACHED_VALUES // (width * x.shape[2] * x.shape[3]))
+    return function(x) if step >= len(x) else torch.cat([function(part) for part in x.split(step)])
 
 
 def concat(maps: Sequence[Tensor]) -> Tensor:

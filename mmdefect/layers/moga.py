@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmdefect.layers.common import require_multiple
-from mmdefect.layers.kernels import DepthwiseConv, gelu, pointwise
+from mmdefect.layers.kernels import DepthwiseConv, by_parts, gelu, pointwise
 from mmdefect.registry import MODELS
 
 
@@ -85,13 +85,18 @@ class ChannelAggregation(nn.Module):
         self.scale = _scale(channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        e = gelu(self.mix(_apply(self.expand, self.norm(x))))
         project = self.scale[:, None] * self.project.weight.flatten(1)
         contrast = project * self.contrast
         # The summary rides along as one more output channel, so that the wide map is read once.
         matrix = torch.cat([project + contrast, self.summary.weight.flatten(1)])
         bias = torch.cat([self.scale * self.project.bias, self.summary.bias])
-        update, summary = pointwise(e, matrix, bias).split([len(project), 1], 1)
+
+        def widen_and_project(images: Tensor) -> Tensor:
+            return pointwise(gelu(self.mix(_apply(self.expand, images))), matrix, bias)
+
+        update, summary = by_parts(widen_and_project, self.norm(x), len(self.contrast)).split(
+            [len(project), 1], 1
+        )
         return x + update - F.gelu(summary) * contrast.sum(1).to(summary.dtype)[:, None, None]
 
 
