@@ -1,0 +1,14 @@
+title: YOLO-RDM and its baseline on Magnetic Tile, at a size for two cores
+size: 224
+seeds: [0]
+cfg_options:
+  preprocessing.brightness: {mean: 128, std: 48, max_gain: 4}
+models:
+  - {name: YOLOv8n (light head), model: yolo_rdm_baseline}
+  - {name: YOLO-RDM, model: yolo_rdm}
+datasets:
+  - name: Magnetic Tile, grouped
+    path: magnetic-tile
+    groups: magnetic-tile-groups.csv
+    fractions: [0.8, 0, 0.2]
+    epochs: 20

@@ -1,0 +1,1 @@
+"""Models times datasets times seeds: training them, and comparing them honestly."""

@@ -1,0 +1,30 @@
+"""Starting the process of a run, and saying why it failed."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from mmdefect.studies.run_files import LOG
+
+
+def start(folder: Path, device: str, threads: int) -> "subprocess.Popen[bytes]":
+    """Start a run. It ends by itself when this process does."""
+    with (folder / LOG).open("ab") as log:
+        return subprocess.Popen(
+            [sys.executable, "-m", "mmdefect.studies.worker", str(folder), device],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"OMP_NUM_THREADS": str(threads), "PYTHONIOENCODING": "utf-8"},
+        )
+
+
+def failure(folder: Path, status: int) -> str | None:
+    """Return what went wrong in a run that has ended with this exit status, if anything did."""
+    if status < 0:
+        return f"It was ended by signal {-status}{', as when memory runs out' if status == -9 else ''}."
+    if status == 0:
+        return None
+    lines = (folder / LOG).read_text(encoding="utf-8", errors="replace").strip().splitlines()
+    return lines[-1].strip() if lines else f"It ended with status {status}."
