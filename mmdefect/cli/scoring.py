@@ -67,6 +67,7 @@ def tool_parser() -> argparse.ArgumentParser:
 def _add_test_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", help="another dataset, or the run's own if it has moved")
     parser.add_argument("--split-file", metavar="CSV", help="score the test rows of this split")
+    parser.add_argument("--groups", help="which images of --data show one part: a CSV, a pattern or `none`")
     parser.add_argument(
         "--assume-good", action="store_true", help="images in --data without labels are good parts"
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from mmdefect.data.images import read_image
 from mmdefect.errors import InputError
-from mmdefect.evaluation.assessment import ImageSet, Model, check_threshold, told_apart
+from mmdefect.evaluation.assessment import BY_THE_USER, ImageSet, Model, check_threshold, told_apart
 from mmdefect.evaluation.coco import CocoTruth, read_results, read_truth
 from mmdefect.evaluation.curves import FALLBACK_THRESHOLD, best_threshold
 from mmdefect.evaluation.matching import match
@@ -68,7 +68,7 @@ def _threshold(given: float | None, val: Sequence[StrPath] | None) -> tuple[floa
     if given is not None and val:
         raise InputError("Give either --threshold or --val, which chooses one.")
     if given is not None:
-        return check_threshold(given), "set by the user"
+        return check_threshold(given), BY_THE_USER
     if not val:
         return (
             FALLBACK_THRESHOLD,

@@ -13,6 +13,8 @@ from mmdefect.evaluation.parts import Parts
 from mmdefect.evaluation.scores import Scores, summarise
 from mmdefect.evaluation.tables import Found, Truth
 
+BY_THE_USER = "set by the user"
+
 
 @dataclass(frozen=True, eq=False)
 class ImageSet:

@@ -170,7 +170,7 @@ def test_scoring_loads_neither_torch_nor_matplotlib_and_reports_need_no_torch():
 import sys
 import mmdefect.evaluation.api, mmdefect.evaluation.scores
 assert "matplotlib" not in sys.modules
-import mmdefect.evaluation.figures, mmdefect.evaluation.selection, mmdefect.pages.html
+import mmdefect.evaluation.figures, mmdefect.evaluation.overlap, mmdefect.pages.html
 assert not {"torch", "mmengine", "mmcv", "mmdet", "mmyolo"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
