@@ -54,9 +54,9 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
-    """Return the number and stripped text of each line that is neither blank nor a ``#`` comment."""
+    """Return the number and stripped text of each line that is neither blank nor a ``# comment``."""
     lines = enumerate(map(str.strip, read_text(path).splitlines()), 1)
-    return [(number, line) for number, line in lines if line and not line.startswith("#")]
+    return [(number, line) for number, line in lines if line and line.split()[0] != "#"]
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

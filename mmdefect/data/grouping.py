@@ -19,12 +19,16 @@ AUGMENTED = ".aug"  # `convert` calls the copies of part.png part.aug1.png, part
 _MOST_VERSIONS = 24  # of one photo in a Roboflow export; more share a name such as "image" by chance
 
 
-def picture_groups(samples: Sequence[Sample], scans: Mapping[str, Scan]) -> dict[str, str]:
-    """Return each file's group of copies and look-alikes, named by the digest of its first image."""
+def picture_groups(samples: Sequence[Sample], scans: Mapping[str, Scan]) -> tuple[dict[str, str], bool]:
+    """Return each file's group of copies and look-alikes, named by the digest of its first image.
+
+    Also returns whether so many images look alike that they had to be cut into several groups.
+    """
     distinct = {sample.digest: sample for sample in samples}
     signed = {digest: found for digest, s in distinct.items() if (found := scans[s.file].signature)}
     resized = len({sample.size_hw for sample in samples}) > 1
-    alike = dict(zip(signed, group_lookalikes(list(signed.values()), resized=resized), strict=True))
+    firsts, cut = group_lookalikes(list(signed.values()), resized=resized)
+    alike = dict(zip(signed, firsts, strict=True))
     ties = [
         *_sharing(
             {sample.file: alike.get(sample.digest, sample.digest or sample.file) for sample in samples}
@@ -32,7 +36,7 @@ def picture_groups(samples: Sequence[Sample], scans: Mapping[str, Scan]) -> dict
         *_augmented_copies(samples),
         *_roboflow_versions(samples),
     ]
-    return _joined({sample.file: sample.digest[:16] or sample.file for sample in samples}, ties)
+    return _joined({sample.file: sample.digest[:16] or sample.file for sample in samples}, ties), cut
 
 
 def stated_groups(dataset: Dataset, groups: str) -> dict[str, str]:

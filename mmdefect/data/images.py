@@ -3,7 +3,7 @@
 import io
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -28,7 +28,7 @@ MAX_FILE_BYTES = 2**31 - 1  # OpenCV's limit
 
 # Pillow reads only the header: it cuts 16-bit colour to 8 bits. Its plugins are used directly because
 # `Image.open` has a process-wide pixel limit below the size of line-scan images.
-_PLUGINS = {
+_PLUGINS: dict[bytes, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
     b"\xff\xd8": JpegImageFile,
     b"\x89P": PngImageFile,
     b"BM": BmpImageFile,

@@ -1,7 +1,6 @@
 """Finding the image that a label, a list or a CSV row means, however stale the path it gives."""
 
 import filecmp
-import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from mmdefect.data.documents import DocumentError
 from mmdefect.data.listing import is_image
-from mmdefect.data.names import folded, folder_of, side_of, stem, telling_parts
+from mmdefect.data.names import folded, folder_of, shared_start, side_of, stem, telling_parts
 
 
 class ImageIndex:
@@ -68,14 +67,10 @@ class ImageIndex:
 def _fit(image: str, stated: str, near: str, place: tuple[str, ...]) -> tuple[int, ...]:
     folder = folder_of(image)
     return (
-        _shared_start(folder.split("/")[::-1], stated.split("/")[-2::-1]),
+        shared_start(folder.split("/")[::-1], stated.split("/")[-2::-1]),
         side_of(folder) == side_of(near),
         len(set(telling_parts(folder)) & set(place)),
         image.rpartition("/")[2] == stated.rpartition("/")[2],
-        _shared_start(folder.split("/"), near.split("/")),
+        shared_start(folder.split("/"), near.split("/")),
         -len(telling_parts(folder)),
     )
-
-
-def _shared_start(first: list[str], second: list[str]) -> int:
-    return len(os.path.commonprefix([first, second]))

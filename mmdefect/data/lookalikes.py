@@ -6,26 +6,26 @@ import numpy as np
 import scipy.fft
 from scipy.cluster.hierarchy import DisjointSet
 
-from mmdefect.data.signatures import Signature
+from mmdefect.data.signatures import Signature, Spectrum
 
 _NEIGHBOURS = 8  # candidates that are correlated with each picture
 _BLOCK = 20_000  # pictures that are searched together; bounds the search's cost for each
 _BATCH = 128
 _PROBES = 3
 _MARGIN = 2.3
-# Correlation peaks of unrelated surfaces stay under about 0.11 (fine) and 0.24 (coarse).
-_FINE_MATCH, _COARSE_MATCH, _STRETCHED_MATCH = 0.14, 0.3, 0.5
+# Correlation peaks of unrelated surfaces stay under 0.11 (fine) and 0.27 (coarse) in 99 pairs of 100.
+_FINE_MATCH, _COARSE_MATCH, _STRETCHED_MATCH = 0.17, 0.36, 0.55
 
 
-def group_lookalikes(signatures: Sequence[Signature], *, resized: bool) -> list[int]:
-    """Return for each picture the position of the first in its group.
+def group_lookalikes(signatures: Sequence[Signature], *, resized: bool) -> tuple[list[int], bool]:
+    """Return for each picture the position of the first in its group, and whether any group had to be cut.
 
     ``resized`` also looks for copies at another size. No group grows past a tenth of a large dataset, so
     that a long run of overlapping frames, or a product whose parts all look alike, can still be split.
     """
     count = len(signatures)
     groups = DisjointSet(range(count))
-    largest = max(count // 10, 24)
+    largest, cut = max(count // 10, 24), False
     if count > 1:
         fine = _Spectra([signature.fine for signature in signatures])
         coarse = _Spectra([signature.coarse for signature in signatures], turns=True)
@@ -41,15 +41,17 @@ def group_lookalikes(signatures: Sequence[Signature], *, resized: bool) -> list[
                 for first, second in spectra.matches(pairs, threshold).tolist():
                     if groups.subset_size(first) + groups.subset_size(second) <= largest:
                         groups.merge(first, second)
+                    cut |= not groups.connected(first, second)
     firsts: dict[int, int] = {}
-    return [firsts.setdefault(groups[position], position) for position in range(count)]
+    return [firsts.setdefault(groups[position], position) for position in range(count)], cut
 
 
 class _Spectra:
     """One kind of spectrum for all pictures, less what they share: the fixture, or dust on the sensor."""
 
-    def __init__(self, stored: list[np.ndarray], *, turns: bool = False) -> None:
-        self._stored, self._turns = stored, turns
+    def __init__(self, stored: list[Spectrum], *, turns: bool = False) -> None:
+        self._stored, self._turns = [each.values for each in stored], turns
+        self._filled = np.array([each.filled for each in stored])
         self._shared = np.zeros_like(self._load([0])[0], np.complex64)
         if len(stored) >= 16:
             total = sum(self._load(batch).sum(axis=0) for batch in _batches(np.arange(len(stored))))
@@ -83,7 +85,8 @@ class _Spectra:
         how well its pictures correlate with arbitrary others.
         """
         scores = self._peaks(pairs)
-        pairs, scores = pairs[scores > threshold], scores[scores > threshold]
+        keep = scores > threshold / np.sqrt(self._filled[pairs].max(axis=1))  # small pictures agree by chance
+        pairs, scores = pairs[keep], scores[keep]
         count = len(self._stored)
         if count >= 8 and len(pairs):
             involved, places = np.unique(pairs, return_inverse=True)
@@ -99,8 +102,19 @@ class _Spectra:
         for batch in _batches(pairs):
             first, second = self._own(batch[:, 0]).conj(), self._own(batch[:, 1])
             poses = _poses(second) if self._turns else [second]
-            peaks.append(np.max([scipy.fft.irfft2(first * pose).max(axis=(1, 2)) for pose in poses], axis=0))
+            peaks.append(np.max([_peak(scipy.fft.irfft2(first * pose)) for pose in poses], axis=0))
         return np.concatenate(peaks)
+
+
+def _peak(correlations: np.ndarray) -> np.ndarray:
+    """Return each map's highest value, with what a shift of part of a pixel has spread around it."""
+    count, side, _ = correlations.shape
+    rows, columns = np.divmod(correlations.reshape(count, -1).argmax(axis=1)[:, None, None], side)
+    near = np.arange(-1, 2)
+    around = correlations[
+        np.arange(count)[:, None, None], (rows + near[:, None]) % side, (columns + near) % side
+    ]
+    return np.sqrt((around.clip(0) ** 2).sum(axis=(1, 2)))
 
 
 def _unit(spectra: np.ndarray) -> np.ndarray:

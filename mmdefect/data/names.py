@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from mmdefect.data.dataset import Split
 
@@ -89,3 +91,8 @@ def holds_good_parts(folder: str) -> bool:
 def means_background(name: str) -> bool:
     """Return whether an entry in a list of classes stands for the surface itself."""
     return folded(name).strip("_") == "background"
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """Return how many folders two paths have in common before they part."""
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))

@@ -1,10 +1,11 @@
 """From a folder to what training sees: read, audit, group and split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from mmdefect.data.audit import audit_classes, audit_images, audit_split
-from mmdefect.data.dataset import SPLITS, Dataset, Finding
+from mmdefect.data.counts import count_sides
+from mmdefect.data.dataset import Dataset, Finding
 from mmdefect.data.editing import edit_classes
 from mmdefect.data.findings import summary_lines
 from mmdefect.data.grouping import combine_groups, picture_groups, stated_groups
@@ -42,7 +43,10 @@ def prepare_dataset(
         fractions=fractions,
         decode=not (quick and split_file),
     )
-    return accept(dataset, quiet=quick)
+    dataset = accept(dataset, quiet=quick)
+    for side, counts in count_sides(dataset).items() if not quick else ():
+        logger.info("%s: %s", side, counts)
+    return dataset
 
 
 def examine(
@@ -71,15 +75,24 @@ def examine(
         findings += _unplaced(dataset, placements, extend)
         used = [replace(s, split=placements[s.file].split if s.file in placements else None) for s in used]
         used = [sample for sample in used if sample.split or extend]
-    pictured = picture_groups(used, scans)
+    pictured, cut = picture_groups(used, scans)
+    listed = {file: placement.group for file, placement in placements.items() if placement.group}
     if groups == "none":
         named = {sample.file: sample.file for sample in used}
+    elif stated:
+        named = combine_groups(used, stated, pictured)
+        message = f"has no group in {groups}, so it is grouped by its picture."
+        findings += [
+            Finding("warning", s.file, message, kind="no-group") for s in used if s.file not in stated
+        ]
     else:
-        if uncovered := [sample.file for sample in used if stated and sample.file not in stated]:
-            message = f"has no group in {groups}, so it is grouped by its picture."
-            findings += [Finding("warning", file, message, kind="no-group") for file in uncovered]
-        listed = {file: placement.group for file, placement in placements.items() if placement.group}
-        named = combine_groups(used, stated or listed, pictured) | ({} if stated else listed)
+        named = combine_groups(used, listed, pictured) | listed
+        if cut and not listed:
+            message = (
+                "So many images look alike that their groups had to be cut, and one part may be on both "
+                "sides. Say which images show one part with --groups."
+            )
+            findings.append(Finding("warning", ".", message, kind="cut-groups"))
     used = [replace(sample, group=named[sample.file]) for sample in used]
     if placements:
         used = place_the_rest(used, fractions, seed)
@@ -108,17 +121,13 @@ def _unplaced(dataset: Dataset, placements: Mapping[str, Placement], extend: boo
 
 
 def accept(dataset: Dataset, *, quiet: bool = False) -> Dataset:
-    """Return an examined dataset's used images and log its summary, or refuse it for its errors."""
+    """Return an examined dataset's used images and log its warnings, or refuse it for its errors."""
     stop_on_errors(dataset)
     used = replace(dataset, samples=tuple(sample for sample in dataset.samples if sample.split))
     if not used.samples:
         raise InputError(f"{dataset.root}: has no labelled images. `mmdefect check` shows what was read.")
     if not quiet:
-        for line in summary_lines(
-            [f for f in dataset.findings if f.level != "info" or f.file == "." or f.kind == "good-folder"], 1
-        ):
-            logger.warning("%s", line)
-        logger.info("%s", split_summary(used))
+        log_findings(dataset.findings)
     return used
 
 
@@ -131,9 +140,8 @@ def stop_on_errors(dataset: Dataset) -> None:
         )
 
 
-def split_summary(dataset: Dataset) -> str:
-    """Return one line with each side's numbers of defective and good images."""
-    sides = ((side, [sample.good for sample in dataset.subset(side)]) for side in SPLITS)
-    return "; ".join(
-        f"{side}: {good.count(False):,} defective, {sum(good):,} good" for side, good in sides if good
-    )
+def log_findings(findings: Iterable[Finding]) -> None:
+    """Log a line for each kind of warning, and for each decision that concerns more than one image."""
+    shown = [f for f in findings if f.level != "info" or f.file == "." or f.kind == "good-folder"]
+    for line in summary_lines(shown, 1):
+        logger.warning("%s", line)

@@ -18,12 +18,20 @@ _UNIT = 24  # spectra have unit variance, and are stored as int8 in steps of 1 /
 
 
 @dataclass(frozen=True)
-class Signature:
-    """Half spectra as int8 (side, side // 2 + 1, 2)."""
+class Spectrum:
+    """One view of a picture."""
 
-    fine: np.ndarray  # the most telling
-    coarse: np.ndarray  # bears a few degrees of rotation
-    stretched: np.ndarray  # of the picture made square, which bears resizing
+    values: np.ndarray  # half of the spectrum, as int8 (side, side // 2 + 1, 2)
+    filled: float  # the share of the torus that the picture covers
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A picture's views."""
+
+    fine: Spectrum  # the most telling
+    coarse: Spectrum  # bears a few degrees of rotation
+    stretched: Spectrum  # of the picture made square, which bears resizing
 
 
 def shrink_factor(sizes_hw: Sequence[tuple[int, int]]) -> int:
@@ -43,14 +51,17 @@ def sign(image: np.ndarray, factor: int) -> Signature:
 
 
 def _shrunk(grey: np.ndarray, factor: int) -> np.ndarray:
-    height, width = (max(1, side // factor) for side in grey.shape)
-    grey = grey[: height * factor, : width * factor]
-    if factor > 4:  # in whole levels first: a line-scan image is too large to copy as floats
-        grey = cv2.resize(grey, (width * 4, height * 4), interpolation=cv2.INTER_AREA)
-    return cv2.resize(grey.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+    """Shrink with a smooth last step. Aliasing would make the result depend on shifts under one pixel."""
+    if (step := factor // 2) > 1:
+        height, width = (max(1, side // step) for side in grey.shape)
+        grey = cv2.resize(
+            grey[: height * step, : width * step], (width, height), interpolation=cv2.INTER_AREA
+        )
+    grey = grey.astype(np.float32)
+    return cv2.GaussianBlur(grey, (7, 7), 1.2)[::2, ::2].copy() if factor > 1 else grey
 
 
-def _spectrum(grey: np.ndarray, side: int) -> np.ndarray:
+def _spectrum(grey: np.ndarray, side: int) -> Spectrum:
     grain = grey - cv2.GaussianBlur(grey, (9, 9), 2)
     grain /= np.sqrt(
         cv2.blur(grain * grain, (13, 13)).clip(0) + 0.05
@@ -63,7 +74,8 @@ def _spectrum(grey: np.ndarray, side: int) -> np.ndarray:
     # Along each axis apart, so that the grinding lines which all parts share are flattened too.
     envelope = (cv2.blur(power, (7, 1)) + cv2.blur(power, (1, 7)))[3:-3, 3 : side // 2 + 4]
     whitened = (spectrum[:, : side // 2 + 1] / np.sqrt(envelope.clip(0) / 2 + 1e-2)).view(np.float32)
-    return np.rint(whitened * _UNIT).astype(np.int8).reshape(side, -1, 2)
+    values = np.rint(whitened * _UNIT).astype(np.int8).reshape(side, -1, 2)
+    return Spectrum(values, min(height, side) * min(width, side) / side**2)
 
 
 def _taper(length: int) -> np.ndarray:

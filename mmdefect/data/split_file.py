@@ -12,7 +12,7 @@ from mmdefect.data.documents import DocumentError
 from mmdefect.data.index import ImageIndex
 from mmdefect.data.names import SIDES, folded, folder_of, telling_parts
 from mmdefect.data.table import FILE_COLUMNS, SPLIT_COLUMNS, Row, read_table
-from mmdefect.errors import InputError, suggestion
+from mmdefect.errors import suggestion
 from mmdefect.files import StrPath, write_atomically
 
 VERSION = 1

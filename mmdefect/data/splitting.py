@@ -42,18 +42,18 @@ def complete_split(
         message = (
             "The train split holds no defects, so a detector cannot learn from it. All images are split anew."
         )
-        notes.append(Finding("warning", ".", message, kind="split"))
+        notes.append(Finding("warning", ".", message, kind="split-anew"))
         samples = [replace(sample, split=None) for sample in samples]
     present = {sample.split for sample in samples}
     if shares["test"] and "val" in present and "test" not in present:
         message = "There is no labelled test split, so the val split is the test split: it chooses nothing."
-        notes.append(Finding("info", ".", message, kind="split"))
+        notes.append(Finding("info", ".", message, kind="val-as-test"))
         samples = [replace(s, split="test") if s.split == "val" else s for s in samples]
         present = present - {"val"} | {"test"}
     lacking = [side for side in SPLITS[1:] if shares[side] and side not in present]
     if lacking and "train" in present:
         message = f"Images for {' and '.join(lacking)} are taken from the train split."
-        notes.append(Finding("info", ".", message, kind="split"))
+        notes.append(Finding("info", ".", message, kind="carved"))
         pool = [sample for sample in samples if sample.split == "train"]
         carved = {side: share * (side == "train" or side in lacking) for side, share in shares.items()}
         sides = _sides_of_groups(pool, carved, seed, fractions is None)

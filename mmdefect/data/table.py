@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,26 +37,25 @@ def read_table(
     text = read_text(path)
     for separator in ",;\t|":
         records = _records(text, separator)
-        try:
-            for line, header in itertools.islice(records, _HEADER_WITHIN):
-                titles = [re.sub(r"[\W_]", "", title.casefold()) for title in header]
-                found = {
-                    name: titles.index(title)
-                    for name, accepted in columns.items()
-                    for title in reversed(accepted)
-                    if title in titles
-                }
-                if suffices(found.keys()):
-                    break
-            else:
-                continue
-        except DocumentError:  # quotes that make no sense with this separator
-            continue
-        for position in found.values():
-            if titles.count(titles[position]) > 1:
-                raise DocumentError(f"two columns are titled {header[position]!r}. Keep one.", line)
-        return [_row(at, cells, header, found) for at, cells in records if cells != header]
+        for line, header in _first(records):
+            titles = [re.sub(r"[\W_]", "", title.casefold()) for title in header]
+            found = {
+                name: titles.index(title)
+                for name, accepted in columns.items()
+                for title in reversed(accepted)
+                if title in titles
+            }
+            if suffices(found.keys()):
+                for position in found.values():
+                    if titles.count(titles[position]) > 1:
+                        raise DocumentError(f"two columns are titled {header[position]!r}. Keep one.", line)
+                return [_row(at, cells, header, found) for at, cells in records if cells != header]
     return None
+
+
+def _first(records: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    with suppress(DocumentError):  # quotes that make no sense with this separator
+        yield from itertools.islice(records, _HEADER_WITHIN)
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

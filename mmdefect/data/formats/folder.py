@@ -1,5 +1,6 @@
 """A dataset's folder as the readers of all formats see it."""
 
+import itertools
 import os
 from functools import cached_property
 from pathlib import Path
@@ -50,7 +51,13 @@ class Folder:
 
     def class_list(self, file: str) -> list[str]:
         """Return the names in a file that lists one class a line."""
-        return [class_name(line) for _, line in read_lines(self.root / file)]
+        lines = read_lines(self.root / file)
+        for (before, _), (line, _) in itertools.pairwise(lines):
+            if line != before + 1:  # some tools give such a line a number, and some do not
+                raise DocumentError(
+                    "a line without a class makes the numbers unclear. Delete it.", before + 1
+                )
+        return [class_name(name) for _, name in lines]
 
     def annotation(self, labels: Labels, source: str, stated: str | None = None) -> Annotation:
         """Add the annotation for a file that labels one image.

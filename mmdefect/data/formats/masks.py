@@ -1,6 +1,5 @@
 """Masks: an image for each photo, black where the surface is good. Each connected region becomes a box."""
 
-import os
 import re
 from collections.abc import Callable
 
@@ -87,7 +86,9 @@ def _mark_by_value(folder: Folder, labels: Labels, masks: _Masks, values: set[in
     elif listed.get(0) == "__ignore__":  # LabelMe numbers it -1
         listed = {value - 1: name for value, name in listed.items()}
     if not values <= listed.keys():
-        listed = {value: f"#{value - COLOUR:06x}" if value >= COLOUR else str(value) for value in values}
+        listed = {
+            value: f"colour_{value - COLOUR:06x}" if value >= COLOUR else str(value) for value in values
+        }
         message = "Each value in the masks is a class. A classes.txt can name the values 1, 2, 3 and so on."
         labels.note("info", "mask-classes", ".", message)
     labels.classes = [listed[value] for value in sorted(values)]
@@ -131,9 +132,10 @@ def _folder_classes(masks: _Masks) -> Callable[[Annotation], str]:
     numbered = len(places) > 10 and len({tuple(words(name)) for name in places}) == 1
     if numbered or (filed and np.mean(filed) < 0.75):
         return lambda _: ""
-    everywhere = [_place(annotation.source) for annotation, _ in masks]
-    code = re.match(r"[A-Z]{1,4}[_-]", os.path.commonprefix(everywhere)) if len({*everywhere}) > 1 else None
-    return lambda annotation: place(annotation).removeprefix(code[0] if code else "")  # MT_Crack is Crack
+    everywhere = {_place(annotation.source) for annotation, _ in masks}
+    codes = {code[0] if (code := re.match(r"[A-Z]{1,4}[_-]", name)) else "" for name in everywhere}
+    shared = codes.pop() if len(codes) == 1 < len(everywhere) else ""
+    return lambda annotation: place(annotation).removeprefix(shared)  # MT_Crack is Crack
 
 
 def _mark(labels: Labels, annotation: Annotation, name: str, found: np.ndarray, soft: bool) -> None:

@@ -1,6 +1,5 @@
 """YOLO: a text file for each image, with a class number and a box or polygon in fractions on each line."""
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -11,7 +10,7 @@ from mmdefect.data.documents import DocumentError, number, read_lines
 from mmdefect.data.formats.folder import Folder
 from mmdefect.data.formats.labels import Annotation, Box, Labels, Mark, enclosing_box
 from mmdefect.data.formats.yolo_layout import class_lists, read_description
-from mmdefect.data.names import folded, folder_of, side_named, side_of, stem
+from mmdefect.data.names import folded, folder_of, shared_start, side_named, side_of, stem
 from mmdefect.progress import progress
 
 _IGNORED = ".ignored"  # YOLO has no ignored regions, so they lie beside the label file in rows of its form
@@ -66,7 +65,7 @@ def _starts_with_row(folder: Folder, file: str) -> bool:
 
 def _nearest(lists: dict[str, dict[int, str]], near: str) -> dict[int, str]:
     def distance(file: str) -> tuple[int, int]:
-        return -len(os.path.commonprefix([folder_of(file).split("/"), near.split("/")])), file.count("/")
+        return -shared_start(folder_of(file).split("/"), near.split("/")), file.count("/")
 
     return lists[min(lists, key=distance)] if lists else {}
 
