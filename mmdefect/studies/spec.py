@@ -82,7 +82,8 @@ class Settings(Section):
 class Augment(Section):
     """An offline-augmented copy of a dataset."""
 
-    total: PositiveInt  # images, the originals included
+    total: PositiveInt  # defective images, the originals included
+    drop_good: bool = False
     order: Literal["after_split", "before_split"] = "after_split"
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mmdefect.data.dataset import SPLITS, Dataset
+from mmdefect.data.api import convert, split
+from mmdefect.data.dataset import SPLITS
 from mmdefect.data.fingerprint import content_digest, fingerprint
 from mmdefect.data.preparation import prepare_dataset
 from mmdefect.data.reading import read_dataset
@@ -51,9 +52,17 @@ def share_split(spec: DatasetSpec, defaults: Mapping[str, Any], data_root: Path,
             **{name: content_digest(Path(file).read_bytes()) for name, file in files.items() if file},
         }
     )
-    split_file = keyed_folder(work / "splits", spec.name, key) / "split.csv"
-    if not split_file.exists():
-        write_split(_draw(spec, root, reading | drawing | files), split_file)
+    folder = keyed_folder(work / "splits", spec.name, key)
+    split_file, choices = folder / "split.csv", reading | drawing | files
+    if not spec.leaks and not split_file.exists():
+        _draw(spec, root, choices, split_file)
+    if spec.augment:
+        copy = folder / "augmented"
+        if not copy.exists():
+            choices = choices if spec.leaks else reading | dict(split_file=split_file, seed=spec.split_seed)
+            total, drop_good = spec.augment.total, spec.augment.drop_good
+            convert(root, copy, to="coco", augment=total, drop_good=drop_good, leaky=spec.leaks, **choices)
+        root, split_file, reading = str(copy), copy / "split.csv", {}
     dataset = prepare_dataset(root, split_file=split_file, quick=True, **reading)
     counts: dict[str, int] = {side: len(dataset.subset(side)) for side in SPLITS}
     if not any(len(sample.labels) for sample in dataset.subset("test") or dataset.subset("val")):
@@ -76,8 +85,11 @@ def _existing(path: Path) -> str:
     return str(path.resolve())
 
 
-def _draw(spec: DatasetSpec, root: str, arguments: Mapping[str, Any]) -> Dataset:
-    dataset = prepare_dataset(root, **arguments)
+def _draw(spec: DatasetSpec, root: str, choices: Mapping[str, Any], out: Path) -> None:
+    if not spec.split_file and not spec.test_pattern:
+        split(root, out, anew=bool(choices["fractions"]), **choices)
+        return
+    dataset = prepare_dataset(root, **choices, quick=not spec.split_file)  # quietly: the pattern replaces it
     if pattern := spec.test_pattern:
         samples = [
             replace(each, split="test" if pattern.search(each.file) else "train") for each in dataset.samples
@@ -87,5 +99,5 @@ def _draw(spec: DatasetSpec, root: str, arguments: Mapping[str, Any]) -> Dataset
                 f"{spec.name}: the test_pattern {pattern.pattern!r} must match some images and not others. "
                 f"They have names like {samples[0].file}."
             )
-        return replace(dataset, samples=tuple(samples))
-    return dataset
+        dataset = replace(dataset, samples=tuple(samples))
+    write_split(dataset, out)

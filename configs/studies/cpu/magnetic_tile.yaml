@@ -12,3 +12,8 @@ datasets:
     groups: magnetic-tile-groups.csv
     fractions: [0.8, 0, 0.2]
     epochs: 20
+  - name: Magnetic Tile, paper's order
+    path: magnetic-tile
+    augment: {total: 1820, order: before_split, drop_good: true}
+    fractions: [0.8, 0, 0.2]
+    epochs: 12
