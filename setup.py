@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 VERSION = runpy.run_path(str(Path(__file__).parent / "mmdefect" / "version.py"))["__version__"]
 EXTRAS = {
     "timm": ["timm>=1.0"],
+    "ray": ["ray>=2.40"],
     "tensorboard": ["tensorboard>=2.16"],
 }
 
@@ -23,7 +24,7 @@ setup(
     package_dir={"mmdefect.configs": "configs"},
     package_data={
         "": ["py.typed", "**/*.html", "**/*.css"],
-        "mmdefect.configs": ["**/*.py", "**/*.yaml"],
+        "mmdefect.configs": ["**/*.py", "**/*.yaml", "**/*.csv"],
     },
     install_requires=[
         # MMYOLO names none of its siblings, yet refuses other versions of them at import.
@@ -43,12 +44,19 @@ setup(
         "tqdm>=4.66",
         "filelock>=3.13",
         "psutil>=6",
+        "pydantic>=2.7",
         "platformdirs>=4",
     ],
     extras_require={
         **EXTRAS,
         "all": sorted({name for names in EXTRAS.values() for name in names}),
-        "test": ["pytest>=8", "pytest-xdist>=3.6", "hypothesis>=6.100", "playwright>=1.45", "build"],
+        "test": [
+            "pytest>=8",
+            "pytest-xdist>=3.6",
+            "hypothesis>=6.100",
+            "playwright>=1.45",
+            "setuptools>=70.1",
+        ],
         "lint": ["ruff", "mypy", "types-PyYAML", "types-tqdm", "types-psutil", "types-setuptools"],
     },
     entry_points={"console_scripts": ["mmdefect = mmdefect.cli.main:main"]},

@@ -44,5 +44,5 @@ def __dir__() -> list[str]:
     return __all__
 
 
-if "mmengine" in sys.modules:  # an OpenMMLab program, for instance through a config's `custom_imports`
+if sys.modules.get("mmengine"):  # an OpenMMLab program, for instance through a config's `custom_imports`
     import_module("mmdefect.registry")

@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -60,3 +61,9 @@ def trained_run(shared_folder, generated_parts):
                 "yolov8n", generated_parts, split_file=split, epochs=20, work_dir=folder, device="cpu"
             )
     return folder
+
+
+@pytest.fixture
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

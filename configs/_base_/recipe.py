@@ -12,8 +12,8 @@ data = dict(
     cache_megabytes=2048,  # decoded images past this go to a temporary file in the run folder
 )
 
-# `brightness` is dict(mean=, std=, max_gain=) to level each image, or dict(gain=, offset=) for a fixed map.
-preprocessing = dict(size=None, brightness=None)
+# `brightness` takes mean, std and max_gain to level each image, or gain and offset for a fixed map.
+preprocessing = dict(size=None, brightness=dict())
 
 augmentation = dict(
     mosaic=True,

@@ -51,9 +51,9 @@ def emit(arguments: argparse.Namespace, value: Any, text: str) -> None:
 def run(handler: Handler, arguments: argparse.Namespace) -> int:
     """Run a command with logs on standard error, and turn bad input into one message and status 2."""
     logger = logging.getLogger("mmdefect")
-    logger.handlers = [logging.StreamHandler(sys.stderr)]
+    stream = logging.StreamHandler(sys.stderr)
+    logger.addHandler(stream)
     logger.setLevel(logging.INFO)
-    logger.propagate = False
     try:
         return handler(arguments) or 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
@@ -64,3 +64,5 @@ def run(handler: Handler, arguments: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
+    finally:
+        logger.removeHandler(stream)

@@ -2,14 +2,16 @@
 
 import argparse
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from mmdefect.cli.common import Commands, add_command, add_config_options, emit, options
+from mmdefect.cli.data import add_data_options
 
 
 def add_commands(commands: Commands) -> None:
     """Add this module's commands."""
-    add_train_options(add_command(commands, "train", train, "Train a model on a dataset."))
+    _add_train_options(add_command(commands, "train", train, "Train a model on a dataset."))
     parser = add_command(commands, "demo", demo, "Train, test and predict on generated parts, offline.")
     parser.add_argument("--work-dir", metavar="D", help="where to put the run (default: work_dirs/demo)")
     parser.add_argument(
@@ -17,14 +19,11 @@ def add_commands(commands: Commands) -> None:
     )
 
 
-def add_train_options(parser: argparse.ArgumentParser) -> None:
-    """Add the arguments of ``train``, which ``tools/train.py`` takes too."""
+def _add_train_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", nargs="?", help="a name from `mmdefect models`, or a config file")
     add("--data", metavar="DATA", help="a dataset's folder or annotation file, or `demo`")
-    add("--split-file", metavar="CSV")
-    add("--groups")
-    add("--seed", type=int)
+    add_data_options(parser)
     add(
         "--size",
         metavar="PX",
@@ -48,8 +47,6 @@ def add_train_options(parser: argparse.ArgumentParser) -> None:
 
 def train(arguments: argparse.Namespace) -> None:
     """Run ``train``."""
-    from pathlib import Path
-
     from mmdefect.engine import training
 
     given: dict[str, Any] = options(arguments)

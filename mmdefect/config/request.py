@@ -9,7 +9,7 @@ from mmengine import Config
 
 from mmdefect.config.catalogue import CONFIG_FOLDER
 from mmdefect.config.loading import load_config, override
-from mmdefect.errors import InputError
+from mmdefect.errors import InputError, suggestion
 from mmdefect.files import StrPath
 
 _OPTION_OF = {
@@ -55,7 +55,14 @@ def load_request(model: StrPath, options: Mapping[str, Any]) -> Config:
             f"{model}: has MMYOLO's own data loaders, which mmdefect does not run. Keep only its `model` in a "
             "config, and name the dataset with --data."
         )
-    return with_absolute_paths(override(Config({**recipe, **config.to_dict()}), options))
+    request = override(Config({**recipe, **config.to_dict()}), options)
+    for section in ("data", "preprocessing", "augmentation", "train_dataloader", "train_cfg", "randomness"):
+        for name in request[section].keys() - {*recipe[section], "_scope_"}:
+            raise InputError(
+                f"{model}: there is no setting {section}.{name}.{suggestion(name, recipe[section])} "
+                f"That section has {', '.join(recipe[section])}."
+            )
+    return with_absolute_paths(request)
 
 
 def with_absolute_paths(request: Config) -> Config:

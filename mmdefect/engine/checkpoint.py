@@ -4,6 +4,7 @@ import io
 import os
 import pickle
 import sys
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
@@ -35,8 +36,12 @@ def read_tensors(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path}: no such file. Give a run folder or a checkpoint that `mmdefect train` wrote."
         )
+    stored = io.BytesIO(path.read_bytes())  # once, because a training may replace the file at any moment
     try:
-        content = torch.load(path, map_location="cpu", weights_only=True)
+        if zipfile.ZipFile(stored).testzip():  # torch writes checksums, but never reads them
+            raise zipfile.BadZipFile
+        stored.seek(0)
+        content = torch.load(stored, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise InputError(
             f"{path}: not a file of tensors and plain values, so opening it could run code. "

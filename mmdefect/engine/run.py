@@ -99,6 +99,7 @@ class Run:
                 split_file=split_file,
                 drop_classes=settings["drop_classes"],
                 assume_good=settings["assume_good"],
+                quick=True,
             )
 
 

@@ -19,6 +19,7 @@ from mmdefect.engine.device import Compute
 from mmdefect.engine.finetuning import load_matching
 from mmdefect.engine.keeper import Keeper
 from mmdefect.engine.stepping import unwrap
+from mmdefect.errors import InputError
 from mmdefect.networks.building import build_model
 
 # The loop and the keeper do their work.
@@ -78,6 +79,13 @@ class DefectRunner(Runner):
     def build_model(self, model: Any) -> nn.Module:
         """Build the detector, with a clear error for a bad config."""
         return build_model(model)
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        """Build the optimizer, with a clear error for a bad config."""
+        try:
+            return super().build_optim_wrapper(optim_wrapper)
+        except (AssertionError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"The config's `optim_wrapper` cannot be built: {error}") from error
 
     def wrap_model(self, model_wrapper_cfg: None, model: nn.Module) -> nn.Module:
         """Move the model to our device, channels last, and wrap it for several processes, on a CPU too."""

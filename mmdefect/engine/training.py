@@ -175,12 +175,9 @@ def _plan(name: str, options: dict[str, Any], request: Config, dataset: Dataset,
     config = bind(request, dataset, get_world_size())
     settings = config.preprocessing
     try:
-        Augmentation(**config.augmentation)
-        brightness = None if settings.brightness is None else Brightness(**settings.brightness)
+        brightness = Brightness(**settings.brightness) if settings.brightness else None
     except TypeError as error:
-        raise InputError(
-            f"The config's augmentation or brightness has an unknown setting: {error}"
-        ) from error
+        raise InputError(f"The config's brightness has an unknown setting: {error}") from error
     intensity = learn_intensity(dataset, dataset.subset("train"))
     preprocessing = Preprocessing(settings.size, intensity, brightness, square="fixed_size" in config)
     return new_record(name, options, request, config, dataset, preprocessing, compute)
