@@ -78,7 +78,12 @@ def hold_out(
         )
         for each, flagged in zip(runs, reused, strict=True)
     ]
-    known = {file: how for overlap in reversed(overlaps) for file, how in overlap.files.items()}
+    known = {
+        file: how
+        for overlap in reversed(overlaps)
+        for file, how in overlap.files.items()
+        if file not in overlap.doubtful
+    }
     if split == "all" and 0 < len(known) < len(samples):
         examples = "; ".join(f"{file} is {known[file]}" for file in list(known)[:2])
         warnings.append(

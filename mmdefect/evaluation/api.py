@@ -86,12 +86,12 @@ def _threshold(given: float | None, val: Sequence[StrPath] | None) -> tuple[floa
 
 
 def _files(labels: CocoTruth) -> set[str]:
-    return {str(image["file_name"]) for image in labels.images if "file_name" in image}
+    return {image.file_name for image in labels.images if image.file_name}
 
 
 def _image_set(labels: CocoTruth, images: StrPath | None) -> ImageSet:
-    files = [str(image.get("file_name", image["id"])).replace("\\", "/") for image in labels.images]
-    groups = [None if image.get("group") is None else str(image["group"]) for image in labels.images]
+    files = [str(image.file_name or image.id).replace("\\", "/") for image in labels.images]
+    groups = [None if image.group is None else str(image.group) for image in labels.images]
     home, side = labels.path.resolve().parent, labels.path.stem.removeprefix("instances_")
     usual = [
         folder / inner for folder in (home, home.parent) for inner in ("", "images", side, f"images/{side}")
@@ -101,14 +101,9 @@ def _image_set(labels: CocoTruth, images: StrPath | None) -> ImageSet:
     def read(position: int) -> np.ndarray | None:
         entry = labels.images[position]
         for folder in folders:
-            with suppress(
-                InputError, ValueError
-            ):  # the scores need no image, and the page says if none was found
+            with suppress(InputError, ValueError):  # the page says so if it finds no image
                 pixels = read_image(folder / files[position])
-                if pixels.shape[:2] == (
-                    entry.get("height", len(pixels)),
-                    entry.get("width", pixels.shape[1]),
-                ):
+                if entry.height in (None, len(pixels)) and entry.width in (None, pixels.shape[1]):
                     return as_eight_bits(pixels)
         return None
 

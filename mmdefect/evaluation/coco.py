@@ -6,13 +6,14 @@ same two files, so nothing is mended here: what cannot be scored is refused.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 
 from mmdefect.data.dataset import Sample
@@ -20,9 +21,51 @@ from mmdefect.errors import InputError
 from mmdefect.evaluation.tables import BoxTable, Found, Truth
 from mmdefect.files import write_atomically
 
-MAX_BYTES = 2**30  # about ten million detections
-MAX_COORDINATE = 1e9
-_UNCONVERTIBLE = (KeyError, TypeError, ValueError, OverflowError)
+MAX_BYTES = 2**30  # about seven million detections
+
+Id = int | float | str
+_Place = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+_Length = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_Content = TypeVar("_Content")
+
+
+class CocoImage(msgspec.Struct):
+    """An entry of a truth file's ``images``. ``group`` is our own key, shared by pictures of one part."""
+
+    id: Id
+    file_name: str | None = None
+    height: float | None = None
+    width: float | None = None
+    group: Id | None = None
+
+
+class _Category(msgspec.Struct):
+    id: Id
+    name: Id
+
+
+class _Box(msgspec.Struct, gc=False):
+    image_id: Id
+    category_id: Id
+    bbox: tuple[_Place, _Place, _Length, _Length]
+
+
+class _Annotation(_Box):
+    id: Id | None = None
+    iscrowd: bool | None = False
+
+
+class _Detection(_Box):
+    score: Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class _TruthFile(msgspec.Struct):
+    images: list[CocoImage]
+    categories: list[_Category]
+    annotations: list[_Annotation]
+
+
+_Entry = TypeVar("_Entry", CocoImage, _Category)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +73,10 @@ class CocoTruth:
     """A truth file. Images and classes are in the order of their ids, as in pycocotools."""
 
     path: Path
-    images: list[dict[str, Any]]
-    image_ids: Mapping[Any, int]  # id to position
+    images: list[CocoImage]
+    image_ids: Mapping[Id, int]  # id to position
     classes: list[str]
-    class_ids: Mapping[Any, int]
+    class_ids: Mapping[Id, int]
     truth: Truth
     has_id_zero: bool  # pycocotools takes a match with that annotation for no match
 
@@ -63,7 +106,7 @@ def write_truth(path: Path, samples: Sequence[Sample], classes: Sequence[str]) -
 def write_results(path: Path, found: Found) -> None:
     """Write detections with the ids of ``write_truth``."""
     rows = [{**row, "score": score} for row, score in zip(_rows(found), found.scores.tolist(), strict=True)]
-    write_atomically(path, json.dumps(rows))
+    write_atomically(path, msgspec.json.encode(rows))
 
 
 def _rows(table: BoxTable) -> list[dict[str, Any]]:
@@ -73,118 +116,67 @@ def _rows(table: BoxTable) -> list[dict[str, Any]]:
 
 def read_truth(path: Path) -> CocoTruth:
     """Read a COCO annotation file. Its images need not exist."""
-    whole = _load(path)
-    if not isinstance(whole, dict) or not {"images", "categories", "annotations"} <= whole.keys():
-        raise InputError(
-            f"{path}: not a COCO annotation file, which holds images, annotations and categories. "
-            "Give the truth first and the results second."
-        )
-    images, categories = _by_id(path, whole, "images"), _by_id(path, whole, "categories")
-    names = [str(each.get("name", each["id"])) for each in categories]
-    uses = Counter(names)  # Roboflow names a parent category after its child
-    classes = [
-        name if uses[name] == 1 else f"{name} ({each['id']})"
-        for name, each in zip(names, categories, strict=True)
-    ]
-    image_ids, class_ids = ({each["id"]: i for i, each in enumerate(rows)} for rows in (images, categories))
-    rows = _objects(path, whole["annotations"], "annotations")
-    crowd = np.array([row.get("iscrowd") not in (None, 0, "0") for row in rows], bool)
-    truth = Truth(*_boxes(path, rows, path, image_ids, class_ids), crowd, len(images))
-    return CocoTruth(
-        path, images, image_ids, classes, class_ids, truth, any(row.get("id") == 0 for row in rows)
+    whole = _load(
+        path, _TruthFile, "Give the truth first: a COCO file of images, categories and annotations."
     )
+    images, categories = _by_id(path, whole.images, "images"), _by_id(path, whole.categories, "categories")
+    uses = Counter(str(each.name) for each in categories)  # Roboflow names a parent category after its child
+    classes = [
+        str(each.name) if uses[str(each.name)] == 1 else f"{each.name} ({each.id})" for each in categories
+    ]
+    image_ids = {each.id: position for position, each in enumerate(images)}
+    class_ids = {each.id: position for position, each in enumerate(categories)}
+    rows = whole.annotations
+    crowd = np.array([bool(row.iscrowd) for row in rows], bool)
+    truth = Truth(*_boxes(path, rows, path, image_ids, class_ids), crowd, len(images))
+    return CocoTruth(path, images, image_ids, classes, class_ids, truth, any(row.id == 0 for row in rows))
 
 
 def read_results(path: Path, truth: CocoTruth) -> Found:
-    """Read a COCO results file: a list of ``{image_id, category_id, bbox, score}``."""
-    rows = _objects(path, _load(path), "results")
-    table = _boxes(path, rows, truth.path, truth.image_ids, truth.class_ids)
-    return Found(*table, _column(path, rows, "score", _scores, "It must be a number from 0 to 1."))
+    """Read a COCO results file."""
+    form = "Results are a list of {image_id, category_id, bbox: [x, y, width, height], score: from 0 to 1}."
+    rows = _load(path, list[_Detection], form)
+    scores = np.fromiter(map(attrgetter("score"), rows), np.float64, len(rows))
+    return Found(*_boxes(path, rows, truth.path, truth.image_ids, truth.class_ids), scores)
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path, kind: type[_Content], remedy: str) -> _Content:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than 1 GiB. Keep the 100 best detections of each image.")
-        return json.loads(path.read_bytes())
+        content = path.read_bytes()
+        return msgspec.json.decode(content.decode(json.detect_encoding(content)), type=kind, strict=False)
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Give a COCO JSON file.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid JSON ({error}). Export it again, as UTF-8.") from error
+        raise InputError(f"{path}: cannot be read ({error.strerror}). {remedy}") from error
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {error}. {remedy}") from error
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(
+            f"{path}: not valid JSON ({error}). Export it again, as UTF-8 and without NaN."
+        ) from error
 
 
-def _objects(path: Path, rows: Any, what: str) -> list[dict[str, Any]]:
-    if not isinstance(rows, list) or not set(map(type, rows)) <= {dict}:
-        raise InputError(f"{path}: COCO {what} must be a list of objects, as in [{{...}}, {{...}}].")
-    return rows
-
-
-def _by_id(path: Path, whole: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    rows = _objects(path, whole[key], key)
-    if not rows:
+def _by_id(path: Path, entries: list[_Entry], key: str) -> list[_Entry]:
+    if not entries:
         raise InputError(f"{path}: lists no {key}, so there is nothing to score.")
-    if not all(isinstance(row.get("id"), int | float | str) for row in rows):
-        raise InputError(f"{path}: one of the {key} has no id. Give each a number of its own.")
-    ((commonest, count),) = Counter(row["id"] for row in rows).most_common(1)
+    ((commonest, count),) = Counter(entry.id for entry in entries).most_common(1)
     if count > 1:
         raise InputError(f"{path}: {count} {key} have the id {commonest!r}. Give each a number of its own.")
-    return sorted(rows, key=lambda row: (isinstance(row["id"], str), row["id"]))
+    return sorted(entries, key=lambda entry: (isinstance(entry.id, str), entry.id))
 
 
 def _boxes(
-    path: Path,
-    rows: list[dict[str, Any]],
-    truth: Path,
-    image_ids: Mapping[Any, int],
-    class_ids: Mapping[Any, int],
+    path: Path, rows: Sequence[_Box], truth: Path, image_ids: Mapping[Id, int], class_ids: Mapping[Id, int]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    images, labels = (
-        _column(
-            path,
-            rows,
-            key,
-            partial(_positions, ids),
-            f"It must be one of the ids in {truth.name}: {_span(ids)}.",
-        )
-        for key, ids in (("image_id", image_ids), ("category_id", class_ids))
-    )
-    return images, labels, _column(path, rows, "bbox", _xywh, "It must be [x, y, width, height] in pixels.")
-
-
-def _column(
-    path: Path, rows: list[dict[str, Any]], key: str, convert: Callable[[list[Any]], np.ndarray], remedy: str
-) -> np.ndarray:
-    """Convert one field of all rows at once. Only when that fails are the rows searched for the culprit."""
-    values = [row.get(key) for row in rows]
-    with suppress(*_UNCONVERTIBLE):
-        return convert(values)
-    for number, (row, value) in enumerate(zip(rows, values, strict=True), 1):
+    def positions(key: str, ids: Mapping[Id, int]) -> np.ndarray:
         try:
-            convert([value])
-        except _UNCONVERTIBLE:
-            problem = f"has the {key} {value!r:.80}" if key in row else f"has no {key}"
-            raise InputError(f"{path}: box {number} {problem}. {remedy}") from None
-    raise InputError(f"{path}: {key} is not written in the same way throughout. {remedy}")
+            return np.fromiter(map(ids.__getitem__, map(attrgetter(key), rows)), np.int64, len(rows))
+        except KeyError as error:
+            known = [repr(each) for each in ids]
+            shown = ", ".join(known if len(known) <= 8 else [*known[:3], "...", known[-1]])
+            raise InputError(
+                f"{path}: a box has the {key} {error}. Use the ids in {truth.name}: {shown}."
+            ) from None
 
-
-def _positions(ids: Mapping[Any, int], values: list[Any]) -> np.ndarray:
-    return np.fromiter(map(ids.__getitem__, values), np.int64, len(values))
-
-
-def _span(ids: Mapping[Any, int]) -> str:
-    shown = [repr(each) for each in ids]
-    return ", ".join(shown if len(shown) <= 8 else [*shown[:3], "...", shown[-1]])
-
-
-def _xywh(values: list[Any]) -> np.ndarray:
-    xywh = np.array(values, np.float64).reshape(len(values), 4)
-    if not (np.abs(xywh) <= MAX_COORDINATE).all() or (xywh[:, 2:] < 0).any():
-        raise ValueError
-    return xywh
-
-
-def _scores(values: list[Any]) -> np.ndarray:
-    scores = np.array(values, np.float64).reshape(len(values))
-    if not ((scores >= 0) & (scores <= 1)).all():
-        raise ValueError
-    return scores
+    xywh = np.fromiter(chain.from_iterable(map(attrgetter("bbox"), rows)), np.float64, 4 * len(rows))
+    return positions("image_id", image_ids), positions("category_id", class_ids), xywh.reshape(-1, 4)

@@ -44,7 +44,7 @@ class Diagnosis:
         labelled = np.append(truth.labels, background)[self.partners[counted]]
         np.add.at(counts, (labelled, found.labels[counted]), 1)
         unpaired = np.isin(self.defects, (Outcome.BADLY_PLACED, Outcome.MISSED))
-        np.add.at(counts, (truth.labels[unpaired], background), 1)
+        np.add.at(counts[:, background], truth.labels[unpaired], 1)
         return counts
 
 

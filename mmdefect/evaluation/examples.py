@@ -115,7 +115,7 @@ def varied(examples: Iterable[Example], groups: np.ndarray) -> list[Example]:
     """Reorder the first examples for a gallery: one of each part, wrong verdicts first, and classes by turns."""
     seen: set[int] = set()
     turns: Counter[tuple[str, int]] = Counter()
-    ranked = []
+    ranked: list[tuple[bool, int, int, Example]] = []
     for example in examples:
         if groups[example.image] not in seen:
             seen.add(groups[example.image])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Final
 
 from matplotlib.figure import Figure
 
@@ -19,7 +20,7 @@ from mmdefect.progress import progress
 
 Draw = Callable[[Figure], None]
 WIDE, TALL = (5.2, 3.0), (5.2, 4.2)
-FILE_TYPES = ("png", "pdf")
+FILE_TYPES: Final = ("png", "pdf")
 
 
 def write_charts(
@@ -32,8 +33,8 @@ def write_charts(
     plain = planned if drawable(names) == names else _plan(assessments, result, drawable(images.classes))
     svgs = {}
     for name, (size, draw) in progress(planned.items(), "Drawing charts"):
-        for file_type in ("svg", *FILE_TYPES):
-            (folder / f"{name}.{file_type}").unlink(missing_ok=True)  # an earlier report's
+        for extension in ("svg", *FILE_TYPES):
+            (folder / f"{name}.{extension}").unlink(missing_ok=True)  # an earlier report's
         if draw is None:
             continue
         with new_figure(size, names=texts) as figure:

@@ -111,7 +111,8 @@ def _picture(
 
     panels = []
     for position, (title, shown) in enumerate(views):
-        shown = shown[((shown.boxes[:, 2:] >= start) & (shown.boxes[:, :2] <= end)).all(axis=1)][:MAX_BOXES]
+        in_view = ((shown.boxes[:, 2:] >= start) & (shown.boxes[:, :2] <= end)).all(axis=1)
+        shown = shown[np.flatnonzero(in_view)[:MAX_BOXES]]
         panels.append(
             Panel(title, Detections((shown.boxes - origin) * scale, shown.scores, shown.labels), position > 0)
         )

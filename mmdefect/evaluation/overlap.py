@@ -28,6 +28,7 @@ class Overlap:
     """For the file of each sample that overlaps, how."""
 
     files: dict[str, str]
+    doubtful: set[str]  # look-alikes in a dataset where most parts look alike, which may be new parts
     missing: int  # seen images that are no longer at hand, whose look-alikes could not be looked for
 
 
@@ -43,11 +44,11 @@ def find_overlap(dataset: Dataset, samples: Sequence[Sample], seen: Iterable[See
     originals = _at_hand(copies.values())
     pool = [*originals, *(replace(sample, file=dataset.path(sample).as_posix()) for sample in samples)]
     scanned, scans = scan_images(replace(dataset, samples=tuple(pool)))
-    surfaces = picture_groups(scanned.samples, scans)
+    surfaces, all_alike = picture_groups(scanned.samples, scans)
     intact = [each for each in originals if scans[each.file].digest == each.digest]
     lookalikes = {surfaces[each.file]: copies[each.digest] for each in intact}
 
-    files = {}
+    files, doubtful = {}, set()
     for sample in samples:
         if image := copies.get(sample.digest):
             files[sample.file] = f"the same file as {image.title}"
@@ -55,7 +56,9 @@ def find_overlap(dataset: Dataset, samples: Sequence[Sample], seen: Iterable[See
             files[sample.file] = f"in one group with {image.title}"
         elif image := lookalikes.get(surfaces[dataset.path(sample).as_posix()]):
             files[sample.file] = f"a look-alike of {image.title}"
-    return Overlap(files, len(copies) - len(intact))
+            if all_alike:
+                doubtful.add(sample.file)
+    return Overlap(files, doubtful, len(copies) - len(intact))
 
 
 def _at_hand(seen: Iterable[Seen]) -> list[Sample]:

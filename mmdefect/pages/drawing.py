@@ -35,7 +35,8 @@ def resized(image: np.ndarray, longest_side: int) -> np.ndarray:
     """Return the image enlarged or shrunk, in proportion, to this longest side."""
     scale = longest_side / max(image.shape[:2])
     height, width = (max(1, round(side * scale)) for side in image.shape[:2])
-    return np.atleast_3d(to_pillow(image).resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3))
+    picture = to_pillow(image).resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
+    return np.array(picture).reshape(height, width, -1)
 
 
 def draw_boxes(

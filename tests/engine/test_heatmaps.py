@@ -51,7 +51,6 @@ def test_the_mass_lies_on_the_defects_but_not_with_shuffled_weights(detector, pa
         for each in (detector, shuffled)
     )
 
-    print(f"trained {trained:.2f}, shuffled {random:.2f}, area {chance:.2f}")
     assert trained > 0.8
     assert 0 < random < 1.5 * chance < 0.4
 

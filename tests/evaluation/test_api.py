@@ -109,21 +109,21 @@ def test_the_text_says_unknown_for_a_rate_without_parts(tmp_path, capsys):
     ("truth", "results", "message"),
     [
         ([HIT], TRUTH, "truth first"),
-        (TRUTH, TRUTH, "must be a list"),
+        (TRUTH, TRUTH, "Results are a list"),
         (
             TRUTH,
             [HIT, {**HIT, "image_id": "a"}],
-            "box 2 has the image_id 'a'. It must be one of the ids in truth.json: 3, 7",
+            "image_id 'a'. Use the ids in truth.json: 3, 7",
         ),
         (TRUTH, [{**HIT, "category_id": 0}], "category_id 0"),
-        (TRUTH, [{**HIT, "score": 87}], "from 0 to 1"),
-        (TRUTH, [{**HIT, "score": float("nan")}], "score nan"),
-        (TRUTH, TRUTH["annotations"], "has no score"),
-        (TRUTH, [HIT, {**HIT, "bbox": [1, 2, 3]}], "box 2 has the bbox"),
-        (TRUTH, [{**HIT, "bbox": [9, 9, -3, 3]}], "width, height"),
+        (TRUTH, [{**HIT, "score": 87}], "$[0].score"),
+        (TRUTH, [{**HIT, "score": float("nan")}], "without NaN"),
+        (TRUTH, TRUTH["annotations"], "field `score`"),
+        (TRUTH, [HIT, {**HIT, "bbox": [1, 2, 3]}], "$[1].bbox"),
+        (TRUTH, [{**HIT, "bbox": [9, 9, -3, 3]}], "$[0].bbox[2]"),
         ({**TRUTH, "images": TRUTH["images"] * 2}, [], "2 images have the id"),
         ({**TRUTH, "images": []}, [], "lists no images"),
-        ({**TRUTH, "categories": [{"name": "pit"}]}, [], "has no id"),
+        ({**TRUTH, "categories": [{"name": "pit"}]}, [], "field `id`"),
     ],
 )
 def test_a_file_that_cannot_be_scored_gets_one_message(tmp_path, capsys, truth, results, message):
@@ -134,7 +134,9 @@ def test_a_file_that_cannot_be_scored_gets_one_message(tmp_path, capsys, truth, 
     assert str(tmp_path) in line
 
 
-@pytest.mark.parametrize("content", [b"", b'[{"image_id": 7', b"[" * 100_000, b"\xff\xd8\xff"], ids=range(4))
+@pytest.mark.parametrize(
+    "content", [b"", b'[{"image_id": 7', b'[{"a":' + b"[" * 100_000, b"\xff\xd8\xff"], ids=range(4)
+)
 def test_broken_json_is_refused(tmp_path, content):
     truth, results = saved(tmp_path)
     Path(results).write_bytes(content)
