@@ -5,7 +5,7 @@ model = dict(
     type="mmdet.RetinaNet",
     backbone=dict(type="mmdet.ResNet", depth=50, out_indices=(1, 2, 3), norm_eval=False),
     neck=dict(
-        type="mmdet.FPN",
+        type="DefectFPN",
         in_channels=[512, 1024, 2048],
         out_channels=256,
         add_extra_convs="on_output",
@@ -23,7 +23,7 @@ model = dict(
             strides=[8, 16, 32, 64, 128],
         ),
         bbox_coder=dict(type="mmdet.DeltaXYWHBBoxCoder"),
-        loss_cls=dict(type="PlainFocalLoss"),
+        loss_cls=dict(type="PlainFocalLoss", use_sigmoid=True),
         loss_bbox=dict(type="mmdet.L1Loss"),
     ),
     train_cfg=dict(

@@ -15,7 +15,7 @@ model = dict(
         norm_eval=False,
     ),
     neck=dict(
-        type="mmdet.SSDNeck",
+        type="DefectSSDNeck",
         in_channels=channels[:1],
         out_channels=channels,
         level_strides=(2, 2, 2, 1, 1),

@@ -1,5 +1,6 @@
 """The blocks from which the networks are assembled. Importing this package registers them."""
 
+import mmdefect._compat  # noqa: F401  (MMYOLO's models cannot be imported without it)
 from mmdefect.layers.csp import C3, SPPF, Bottleneck, C2f
 from mmdefect.layers.doconv import DOConv
 from mmdefect.layers.downsampling import SADown, SmoothedConv, SPDConv, StridedConv

@@ -6,7 +6,7 @@ from mmyolo.models.layers import SPPFBottleneck
 from torch import Tensor, nn
 
 from mmdefect.layers.common import BATCH_NORM, SILU, Config, conv_unit
-from mmdefect.layers.kernels import concat
+from mmdefect.layers.kernels import concat, halves
 from mmdefect.registry import MODELS
 
 MODELS.register_module("SPPF", module=SPPFBottleneck)
@@ -35,7 +35,7 @@ class Bottleneck(nn.Module):
         return x + y if self.add_identity else y
 
 
-def _build_units(count: int, default_type: str, unit: Config | None, **arguments: Any) -> list[nn.Module]:
+def _build_units(count: int, default_type: type, unit: Config | None, **arguments: Any) -> list[nn.Module]:
     return [MODELS.build({"type": default_type, **arguments, **(unit or {})}) for _ in range(count)]
 
 
@@ -46,7 +46,7 @@ class C2f(nn.Module):
     ``unit`` is the config of a block that takes ``channels``, ``add_identity``, ``norm_cfg`` and ``act_cfg``.
     """
 
-    default_unit = "mmdefect.Bottleneck"
+    default_unit: type[nn.Module] = Bottleneck
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class C2f(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        maps = list(self.main_conv(x).chunk(2, 1))
+        maps = halves(self.main_conv(x))
         for block in self.blocks:
             maps.append(block(maps[-1]))
         return self.final_conv(concat(maps))
@@ -93,9 +93,7 @@ class C3(nn.Module):
         super().__init__()
         half = out_channels // 2
         style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
-        units = _build_units(
-            num_blocks, C2f.default_unit, unit, channels=half, add_identity=add_identity, **style
-        )
+        units = _build_units(num_blocks, Bottleneck, unit, channels=half, add_identity=add_identity, **style)
         self.main = nn.Sequential(conv_unit(in_channels, half, **style), *units)
         self.short_conv = conv_unit(in_channels, half, **style)
         self.final_conv = conv_unit(2 * half, out_channels, **style)

@@ -50,4 +50,4 @@ class DWRB(nn.Module):
 class C2f_DWRB(C2f):
     """C2f whose unit is DWRB."""
 
-    default_unit = "mmdefect.DWRB"
+    default_unit = DWRB

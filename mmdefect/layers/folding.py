@@ -38,9 +38,8 @@ def _fold_tree(module: nn.Module) -> nn.Module:
         module.switch_to_deploy()  # type: ignore[operator]
     for name, child in module.named_children():
         setattr(module, name, _fold_tree(child))
-    if isinstance(module, ConvModule) and module.order[:2] == ("conv", "norm"):
-        if _absorb_norm(module, "conv", module.norm_name):
-            module.with_norm = False
+    if isinstance(module, ConvModule) and module.with_norm and module.order[:2] == ("conv", "norm"):
+        module.with_norm = not _absorb_norm(module, "conv", module.norm_name)
     for names in _FOREIGN_PAIRS.get(f"{type(module).__module__}.{type(module).__name__}", ()):
         _absorb_norm(module, *names)
     return module.fold() if hasattr(module, "fold") else module  # type: ignore[operator]

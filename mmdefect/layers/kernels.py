@@ -61,6 +61,12 @@ def by_parts(function: Callable[[Tensor], Tensor], x: Tensor, width: int) -> Ten
     return function(x) if step >= len(x) else torch.cat([function(part) for part in x.split(step)])
 
 
+def halves(x: Tensor) -> list[Tensor]:
+    """Split the channels in two. The second half is made dense here, and not by each operation that reads it."""
+    first, second = x.chunk(2, 1)
+    return [first, _dense(second) if _trains_on_cpu(x) else second]
+
+
 def concat(maps: Sequence[Tensor]) -> Tensor:
     """Join maps along the channels, and hand each a dense gradient.
 
@@ -70,6 +76,16 @@ def concat(maps: Sequence[Tensor]) -> Tensor:
     if _trains_on_cpu(joined):
         joined.grad_fn.register_hook(lambda slices, _: tuple(g if g is None else _dense(g) for g in slices))  # type: ignore[union-attr]
     return joined
+
+
+class Upsample(nn.Upsample):
+    """``nn.Upsample`` that is handed a dense gradient, for the same reason as in :func:`concat`."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        output = super().forward(input)
+        if _trains_on_cpu(output):
+            output.register_hook(_dense)
+        return output
 
 
 def _depthwise(
@@ -131,7 +147,8 @@ class DepthwiseConv(nn.Conv2d):
 
     def forward(self, input: Tensor) -> Tensor:
         is_depthwise = self.groups == self.in_channels == self.out_channels
-        if not (_ONEDNN and input.is_cpu and is_depthwise and self.padding_mode == "zeros"):
+        pads_plainly = self.padding_mode == "zeros" and not isinstance(self.padding, str)
+        if not (_ONEDNN and input.is_cpu and is_depthwise and pads_plainly):
             return super().forward(input)
         geometry: Any = (self.stride, self.padding, self.dilation)
         if not torch.is_grad_enabled() or torch.jit.is_tracing() or torch.compiler.is_compiling():

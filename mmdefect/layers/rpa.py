@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from mmdefect.layers.common import BATCH_NORM, RELU, SILU, Config, conv_unit, require_multiple
 from mmdefect.layers.csp import Bottleneck, C2f
+from mmdefect.layers.doconv import DOConv
 from mmdefect.registry import MODELS
 
 
@@ -28,7 +29,7 @@ class RPA(nn.Module):
             conv_unit(wide, wide, 3, groups=wide, **style),
             conv_unit(wide, width, norm_cfg=norm_cfg, act_cfg=None),
         )
-        self.spatial = conv_unit(width, width, 3, conv_cfg=dict(type="mmdefect.DOConv"), **style)
+        self.spatial = conv_unit(width, width, 3, conv_cfg=dict(type=DOConv), **style)
         self.spatial_gate = nn.Conv2d(2, 1, 7, padding=3, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -59,4 +60,4 @@ class RPABottleneck(Bottleneck):
 class C2f_RPA(C2f):
     """C2f whose unit is a bottleneck followed by RPA."""
 
-    default_unit = "mmdefect.RPABottleneck"
+    default_unit = RPABottleneck

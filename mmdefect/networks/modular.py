@@ -12,19 +12,21 @@ from mmyolo.models.utils import make_divisible, make_round
 from torch import nn
 
 from mmdefect.errors import InputError
+from mmdefect.layers import SPPF, C2f, StridedConv
 from mmdefect.layers.common import Config
+from mmdefect.layers.kernels import Upsample
 from mmdefect.registry import MODELS
 
 Choice: TypeAlias = Config | Sequence[Config | None] | None
 
 
-def _spread(option: str, choice: Choice, default_type: str, positions: int) -> list[Config]:
+def _spread(option: str, choice: Choice, default_type: Any, positions: int) -> list[Config]:
     configs = choice if isinstance(choice, Sequence) else [choice] * positions
     if len(configs) != positions:
         raise InputError(
             f"`{option}` lists {len(configs)} configs. Give one config, or a list of {positions}."
         )
-    return [{"type": f"mmdefect.{default_type}", **(config or {})} for config in configs]
+    return [{"type": default_type, **(config or {})} for config in configs]
 
 
 def _build(owner: Any, config: Config, in_channels: int, out_channels: int, **arguments: Any) -> nn.Module:
@@ -58,9 +60,9 @@ class ModularCSPDarknet(YOLOv8CSPDarknet):
         stage_channels: Sequence[int] | None = None,
         **stock: Any,
     ) -> None:
-        self.downsample_cfgs = _spread("downsample", downsample, "StridedConv", 4)
-        self.block_cfgs = _spread("block", block, "C2f", 4)
-        self.last_cfgs = _spread("pooling", pooling, "SPPF", 1) + ([attention] if attention else [])
+        self.downsample_cfgs = _spread("downsample", downsample, StridedConv, 4)
+        self.block_cfgs = _spread("block", block, C2f, 4)
+        self.last_cfgs = _spread("pooling", pooling, SPPF, 1) + ([attention] if attention else [])
         self.stage_channels = stage_channels
         super().__init__(**stock)
 
@@ -100,8 +102,8 @@ class ModularPAFPN(YOLOv8PAFPN):
         **stock: Any,
     ) -> None:
         steps = len(in_channels) - 1
-        self.block_cfgs = _spread("block", block, "C2f", 2 * steps)
-        self.downsample_cfgs = _spread("downsample", downsample, "StridedConv", steps)
+        self.block_cfgs = _spread("block", block, C2f, 2 * steps)
+        self.downsample_cfgs = _spread("downsample", downsample, StridedConv, steps)
         self.downsample_channels = downsample_channels or out_channels[:-1]
         self.pooling_cfg = pooling
         self.top_down_channels = [*out_channels[:-1], out_channels[-1] if pooling else in_channels[-1]]
@@ -111,6 +113,9 @@ class ModularPAFPN(YOLOv8PAFPN):
         if self.pooling_cfg and idx == len(self.in_channels) - 1:
             return _build(self, self.pooling_cfg, self.in_channels[idx], self.out_channels[idx])
         return nn.Identity()
+
+    def build_upsample_layer(self, idx: int) -> nn.Module:
+        return Upsample(scale_factor=2, mode="nearest")
 
     def build_top_down_layer(self, idx: int) -> nn.Module:
         inputs = (self.top_down_channels[idx], self.in_channels[idx - 1])

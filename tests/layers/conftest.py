@@ -18,7 +18,7 @@ def scramble():
     @torch.no_grad()
     def run(block):
         for parameter in block.parameters():
-            parameter.add_(torch.randn_like(parameter) * (0.3 if parameter.dim() == 1 else 0.05))
+            parameter.add_(torch.randn_like(parameter) * 0.3 / parameter[0].numel() ** 0.5)
         for module in block.modules():
             if isinstance(module, nn.BatchNorm2d):
                 module.running_mean.normal_(0, 0.3)
