@@ -1,13 +1,16 @@
 """Choosing a device and a precision, and using all of a CPU's cores."""
 
 import ctypes
+import mmap
 import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
+import psutil
 import torch
 
 from mmdefect.errors import InputError
@@ -53,12 +56,24 @@ def choose_compute(device: str | None = None, precision: str = "auto") -> Comput
     return Compute(chosen, PRECISIONS.get(precision, fastest))
 
 
+@cache
 def keep_freed_memory() -> None:
-    """Stop glibc from returning each freed feature map to the kernel, only to fault it in at the next step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_max, arena_max = -1, -2, -4, -8  # from malloc.h
-        for option, value in ((trim_threshold, 2**31 - 1), (top_pad, 2**26), (mmap_max, 0), (arena_max, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
+    """Stop glibc from returning each freed feature map to the kernel, only to fault it in at the next step.
+
+    The heap is also put on huge pages, which a step's hundreds of megabytes cross far faster.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        return
+    libc = ctypes.CDLL(None)
+    trim_threshold, mmap_max, arena_max = -1, -4, -8  # from malloc.h
+    for option, value in ((trim_threshold, -1), (mmap_max, 0), (arena_max, 1)):
+        libc.mallopt(option, value)
+    # Addresses only: a page costs memory once it is used.
+    length = ctypes.c_size_t(psutil.virtual_memory().total // 2)
+    libc.malloc.restype = ctypes.c_void_p
+    if start := libc.malloc(length):
+        libc.madvise(ctypes.c_void_p(start + -start % mmap.PAGESIZE), length, mmap.MADV_HUGEPAGE)
+        libc.free(ctypes.c_void_p(start))
 
 
 class Lanes:
