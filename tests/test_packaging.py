@@ -67,7 +67,8 @@ def test_an_outside_project_trains_tests_and_borrows_a_part(installed, generated
         '_base_ = "mmdefect::dsl_yolo/dsl_yolo.py"\naugmentation = dict(flip_y=0.5)\n'
     )
     (tmp_path / "theirs.py").write_text(
-        'custom_imports = dict(imports=["mmdefect"])\ndefault_scope = "mmyolo"\nbackbone = dict(type="mmdefect.MogaNet")\n'
+        'custom_imports = dict(imports=["mmdefect"])\ndefault_scope = "mmyolo"\n'
+        'backbone = dict(type="mmdefect.MogaNet")\n'
     )
 
     printed = subprocess.check_output(

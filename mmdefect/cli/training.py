@@ -1,6 +1,7 @@
 """``train`` and ``demo``."""
 
 import argparse
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -47,16 +48,17 @@ def _add_train_options(parser: argparse.ArgumentParser) -> None:
 
 def train(arguments: argparse.Namespace) -> None:
     """Run ``train``."""
+    given: dict[str, Any] = options(arguments) | {"started": time.monotonic()}  # importing torch counts too
     from mmdefect.engine import training
 
-    given: dict[str, Any] = options(arguments)
     del given["local_rank"]
     if given.pop("amp") and not given["precision"]:
         given["precision"] = "auto"
     if given["resume"] not in (None, "auto"):
         place = Path(given["resume"])
         given["work_dir"] = place.parent if place.suffix == ".pth" else place
-    result = training.train(**given | {"resume": given["resume"] is not None})
+    given["resume"] = given["resume"] is not None
+    result = training.train(**given)
     if result.main_process:
         score = "" if result.val_map50 is None else f", validation mAP50 {result.val_map50:.3f}"
         text = f"Kept epoch {result.best_epoch} of {result.epochs}{score}.\nNext: mmdefect test {result.work_dir}"

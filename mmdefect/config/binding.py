@@ -12,6 +12,7 @@ from mmdefect.config.model_binding import bind_model
 from mmdefect.data.dataset import Dataset, Sample
 from mmdefect.errors import InputError
 from mmdefect.geometry.letterbox import STRIDE
+from mmdefect.progress import logger
 
 USUAL_SIZE, LARGEST_SIZE = 640, 2048
 SMALLEST_DEFECT = 2  # pixels that a box's shorter side should keep after shrinking
@@ -19,7 +20,7 @@ IMAGES_IN_A_RUN = 60_000
 IMAGES_BETWEEN_VALIDATIONS = 500
 
 
-def bind(config: Config, dataset: Dataset, processes: int = 1) -> Config:
+def bind(config: Config, dataset: Dataset, processes: int = 1, *, gpu: bool = False) -> Config:
     """Return a copy of ``config`` in which nothing is left open. Binding twice changes nothing."""
     bound = Config(config.to_dict())
     samples = dataset.subset("train")
@@ -28,8 +29,12 @@ def bind(config: Config, dataset: Dataset, processes: int = 1) -> Config:
     _check_ranges(bound)
 
     fixed = bound.get("fixed_size")
-    _fill(bound.preprocessing, size=bound.preprocessing.size or fixed or _size_for(samples, dataset))
-    size = bound.preprocessing.size
+    needed = _size_needed(samples)
+    size = bound.preprocessing.size = bound.preprocessing.size or fixed or _size_for(needed, samples, dataset)
+    if size < needed:
+        logger.warning(
+            "At %d px many defects are under %d px wide; they need %d px.", size, SMALLEST_DEFECT, needed
+        )
     if fixed and size != fixed:
         raise InputError(f"This model takes only {fixed} px images, not {size}. Leave --size out.")
     if not fixed and size % STRIDE:
@@ -41,9 +46,10 @@ def bind(config: Config, dataset: Dataset, processes: int = 1) -> Config:
 
     # Small sets need many updates an epoch, and large images must fit into memory.
     fitting = min(16, 16 * (480 / size) ** 2, max(4, len(samples) / 16), len(samples))
-    _fill(bound.train_dataloader, batch_size=2 ** int(math.log2(max(2, fitting))))
+    half = bound.train_dataloader.batch_size or 2 ** int(math.log2(max(2, fitting)))
+    _fill(bound.train_dataloader, batch_size=2 * half if gpu else half)  # a CPU runs two halves side by side
     batch = bound.train_dataloader.batch_size * processes
-    wanted = bound.optim_wrapper.effective_batch or 2 * bound.train_dataloader.batch_size
+    wanted = bound.optim_wrapper.effective_batch or 2 * half
     _fill(bound.optim_wrapper, accumulative_counts=max(1, round(min(wanted, len(samples)) / batch)))
     bound.optim_wrapper.effective_batch = batch * bound.optim_wrapper.accumulative_counts
 
@@ -82,15 +88,20 @@ def _check_ranges(config: Config) -> None:
         raise InputError("Give a number of epochs or of minutes, not both.")
 
 
-def _size_for(samples: Sequence[Sample], dataset: Dataset) -> int:
-    """Return the images' own size up to 640 px, or more if nine defects in ten need that to stay visible."""
+def _size_needed(samples: Sequence[Sample]) -> float:
+    """Return the size at which nine defects in ten stay visible."""
     needs = [
         max(sample.size_hw)
         * np.minimum(1, SMALLEST_DEFECT / (sample.boxes[:, 2:] - sample.boxes[:, :2]).min(1))
         for sample in samples
     ]
+    return float(np.quantile(np.concatenate(needs), 0.9))
+
+
+def _size_for(needed: float, samples: Sequence[Sample], dataset: Dataset) -> int:
+    """Return the images' own size up to 640 px, or more if that is needed."""
     own = np.median([max(sample.size_hw) for sample in samples])
-    size = max(2 * STRIDE, min(own, USUAL_SIZE), np.quantile(np.concatenate(needs), 0.9))
+    size = max(2 * STRIDE, min(own, USUAL_SIZE), needed)
     if size > LARGEST_SIZE:
         raise InputError(
             f"{dataset.root}: shrinking these images to {LARGEST_SIZE} px would leave many defects under "

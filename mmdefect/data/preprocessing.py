@@ -13,6 +13,8 @@ from mmdefect.data.intensity import Intensity
 from mmdefect.errors import InputError
 from mmdefect.geometry.letterbox import Letterbox, resize
 
+MAX_ENLARGEMENT = 8  # how many times larger than every training image an image may be
+
 
 @dataclass(frozen=True)
 class Brightness:
@@ -46,15 +48,21 @@ class Preprocessing:
     intensity: Intensity = field(default_factory=Intensity)
     brightness: Brightness | None = None
     square: bool = False  # the network takes only size x size
+    largest_side: int | None = None  # among the training images
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Preprocessing":
         """The inverse of ``dataclasses.asdict``."""
         brightness = None if values["brightness"] is None else Brightness(**values["brightness"])
-        return cls(values["size"], Intensity(**values["intensity"]), brightness, values["square"])
+        return cls(**{**values, "intensity": Intensity(**values["intensity"]), "brightness": brightness})
 
     def apply(self, image: np.ndarray) -> tuple[np.ndarray, Letterbox]:
         """Return an image from ``read_image`` as resized uint8 (H, W, C), and how to pad it."""
+        if self.largest_side and max(image.shape) > MAX_ENLARGEMENT * self.largest_side:
+            raise InputError(
+                f"The image is {max(image.shape)} px long, and none in training was over {self.largest_side} px. "
+                "Shrunk to fit the model, its defects could vanish. Cut or resize it to match the training images."
+            )
         levels = self.intensity.apply(image)
         if self.brightness:
             levels = self.brightness.apply(levels)

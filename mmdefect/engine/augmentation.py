@@ -68,7 +68,7 @@ class Augmentation:
         turn = np.cos(angle) * np.eye(3) + (1 - np.cos(angle)) / 3 + np.sin(angle) * _QUARTER_TURN
         colour = (_GREY + (1 + self.saturation * saturation) * (turn - _GREY)) * (1 + self.value * value)
         return Scene(
-            tiles=[(each.pixels, *corner) for each, corner in zip(pictures, corners.tolist(), strict=True)],
+            tiles=[(each.pixels, x, y) for each, (x, y) in zip(pictures, corners.tolist(), strict=True)],
             size=size,
             view=np.column_stack([inverse, -inverse @ offset]),
             colour=colour,

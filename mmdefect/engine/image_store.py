@@ -14,6 +14,8 @@ class ImageStore:
 
     def __init__(self, device: torch.device, budget_bytes: float, folder: Path) -> None:
         self._device, self._room = device, budget_bytes
+        if device.type == "cuda":  # a small card needs its memory for the network
+            self._room = min(budget_bytes, torch.cuda.mem_get_info(device)[0] / 10)
         self._entries: list[Tensor | tuple[int, tuple[int, ...]]] = []
         # Not in the system's temporary folder, which is often memory. The file goes with the process.
         self._overflow = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115

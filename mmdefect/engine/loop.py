@@ -105,7 +105,7 @@ class DefectTrainLoop(EpochBasedTrainLoop):
         guess = (
             1 + update * self.runner.keeper.validation_images / self.runner.optim_wrapper.effective_batch / 2
         )
-        left = (self._budget or 0) - self.seconds - 1.25 * (self._closing_seconds or guess) - update - 1
+        left = (self._budget or 0) - self.seconds - 1.25 * (self._closing_seconds or guess) - update - 2
         share = [max(self.progress, done + (1 - done) * spent / (spent + left)) if left > 0 else 1.0]
         broadcast_object_list(share)  # all processes must stop after the same update
         return share[0]

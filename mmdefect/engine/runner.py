@@ -67,8 +67,6 @@ class DefectRunner(Runner):
         self._rank, self._world_size = get_dist_info()
         self._distributed = self._world_size > 1
         self._timestamp = time.strftime("%Y%m%d_%H%M%S")
-        if self.compute.device.type == "cuda":
-            torch.backends.cudnn.benchmark = True  # every batch has the same shape
 
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         """Send mmengine's chatter to the log file alone."""

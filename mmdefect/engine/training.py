@@ -10,26 +10,23 @@ from typing import Any
 
 import torch
 from mmengine import Config
-from mmengine.dist import barrier, broadcast_object_list, get_dist_info, get_world_size, is_main_process
+from mmengine.dist import barrier, broadcast_object_list, get_dist_info, is_main_process
 from torch.utils.data import DataLoader
 
-from mmdefect.config.binding import bind
 from mmdefect.config.catalogue import find_config
-from mmdefect.config.loading import as_plain, override
-from mmdefect.config.request import as_options, differences, load_request, with_absolute_paths
+from mmdefect.config.loading import override
+from mmdefect.config.request import as_options, load_request
 from mmdefect.data.dataset import Dataset
-from mmdefect.data.fingerprint import fingerprint
-from mmdefect.data.intensity import learn_intensity
-from mmdefect.data.preparation import prepare_dataset
-from mmdefect.data.preprocessing import Brightness, Preprocessing
+from mmdefect.data.preprocessing import Preprocessing
 from mmdefect.engine.augmentation import Augmentation
 from mmdefect.engine.checkpoint import distrusting
 from mmdefect.engine.device import Compute, Lanes, choose_compute, keep_freed_memory
 from mmdefect.engine.distributed import process_group
 from mmdefect.engine.image_store import ImageStore
 from mmdefect.engine.keeper import Keeper, judged_samples
+from mmdefect.engine.planning import plan, reopen, requested_dataset
 from mmdefect.engine.run import BEST, LAST, Record, Run, open_checkpoint
-from mmdefect.engine.run_folder import claim, default_folder, new_record, write_record
+from mmdefect.engine.run_folder import claim, default_folder, write_record
 from mmdefect.engine.runner import DefectRunner
 from mmdefect.engine.scenes import SceneDataset, UpdateSampler
 from mmdefect.errors import InputError
@@ -76,23 +73,34 @@ def train(
     precision: str | None = None,
     cfg_options: Mapping[str, Any] | None = None,
     launcher: str = "none",
+    started: float | None = None,
 ) -> TrainResult:
     """Train a model, given by name or config path, on a dataset as its owner saved it.
 
     An argument that is left out comes from the config or follows from the data. With ``resume`` it
-    comes from the run, and an argument that contradicts the run is refused.
+    comes from the run, and an argument that contradicts the run is refused. ``minutes`` count from
+    ``started``, a reading of ``time.monotonic``, or else from this call.
     """
-    started = time.monotonic()
+    started = started or time.monotonic()
     keep_freed_memory()
     if weights and Path(weights).is_dir():
         weights = Path(weights) / BEST
     arguments = dict(
-        data=data, split_file=split_file, groups=groups, fractions=fractions, size=size, batch=batch
+        data=data,
+        split_file=split_file,
+        groups=groups,
+        fractions=fractions,
+        drop_classes=drop_classes,
+        assume_good=assume_good or None,
+        size=size,
+        batch=batch,
+        epochs=epochs,
+        minutes=minutes,
+        seed=seed,
+        weights=weights,
+        work_dir=work_dir,
+        precision=precision,
     )
-    arguments |= dict(
-        drop_classes=drop_classes, assume_good=assume_good or None, epochs=epochs, minutes=minutes
-    )
-    arguments |= dict(seed=seed, weights=weights, work_dir=work_dir, precision=precision)
     options = as_options(arguments, cfg_options)
     name = find_config(model or DEFAULT_MODEL).stem
     request = load_request(model or DEFAULT_MODEL, options)
@@ -107,80 +115,25 @@ def train(
             raise InputError(
                 f"{folder}: holds no {LAST} to resume. Check --work-dir, or start without --resume."
             )
-        dataset = None if resume else _prepare(request, folder)
+        fresh = None if resume else requested_dataset(request, folder)  # bad data must leave no folder behind
         if is_main_process():
             stack.enter_context(claim(folder, resume=resume, split_file=request.data.split_file))
-        resumed = open_checkpoint(folder / LAST) if dataset is None else None
-        if resumed:
-            request, dataset = _reopen(resumed, model, options, folder)
+        if fresh:
+            resumed, dataset = None, fresh
+        else:
+            resumed = open_checkpoint(folder / LAST)
+            request, dataset = reopen(resumed, model, options, folder)
             stack.enter_context(distrusting(resumed.record.config, resumed.checkpoint))
-        assert dataset is not None
         if resumed and resumed.record.finished:
             logger.info("%s has already finished.", folder)
             if is_main_process():
                 write_record(folder, open_checkpoint(folder / BEST).record)
         else:
             compute = choose_compute(device, request.precision)
-            record = resumed.record if resumed else _plan(name, options, request, dataset, compute)
+            record = resumed.record if resumed else plan(name, options, request, dataset, compute)
             _run(folder, record, dataset, compute, resumed, started)
         barrier()
         return _result(open_checkpoint(folder / BEST))
-
-
-def _prepare(request: Config, folder: Path) -> Dataset:
-    settings, seed = request.data, request.randomness.seed
-    if not settings.root:
-        raise InputError("Say which dataset to train on, with --data.")
-    if not isinstance(seed, int) or seed < 0:
-        raise InputError(f"The seed must be a whole number of at least 0, not {seed!r}.")
-    if folder.is_relative_to(settings.root):
-        raise InputError(
-            f"{folder}: lies inside the dataset, which is never written to. Choose another --work-dir."
-        )
-    names = ("split_file", "groups", "fractions", "drop_classes", "assume_good")
-    split_seed = seed if settings.split_seed is None else settings.split_seed
-    return prepare_dataset(settings.root, seed=split_seed, **{name: settings[name] for name in names})
-
-
-def _reopen(run: Run, model: StrPath | None, options: dict[str, Any], folder: Path) -> tuple[Config, Dataset]:
-    """Return the run's request and dataset, having checked that nothing but their places has changed."""
-    record = run.record
-    if model:
-        request = load_request(model, record.options | options)
-    else:
-        request = with_absolute_paths(override(Config(record.request), options))
-    # Naming a value that the run derived for itself changes nothing.
-    new = dict(differences(record.config, as_plain(request)))
-    changes = [new[key] for key, _ in differences(record.request, as_plain(request)) if key in new]
-    if record.hardware["processes"] != get_world_size():
-        changes.append(f"it ran in {record.hardware['processes']} processes")
-    if changes:
-        raise InputError(
-            f"{folder}: cannot be resumed: {changes[0]}. Undo that, or start a new run with --weights."
-        )
-    dataset = (
-        _prepare(request, folder) if "data.split_file" in options else run.dataset(options.get("data.root"))
-    )
-    if fingerprint(dataset) != record.data["fingerprint"]:
-        raise InputError(
-            f"{dataset.root}: its images, labels or split have changed since {folder} began, so that cannot be "
-            "resumed. Start a new run from it with --weights."
-        )
-    if "data.root" in options:
-        record.request["data"]["root"] = request.data.root
-    return request, dataset
-
-
-def _plan(name: str, options: dict[str, Any], request: Config, dataset: Dataset, compute: Compute) -> Record:
-    config = bind(request, dataset, get_world_size())
-    settings = config.preprocessing
-    try:
-        brightness = Brightness(**settings.brightness) if settings.brightness else None
-    except TypeError as error:
-        raise InputError(f"The config's brightness has an unknown setting: {error}") from error
-    intensity = learn_intensity(dataset, dataset.subset("train"))
-    preprocessing = Preprocessing(settings.size, intensity, brightness, square="fixed_size" in config)
-    return new_record(name, options, request, config, dataset, preprocessing, compute)
 
 
 def _run(

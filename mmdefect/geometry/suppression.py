@@ -22,7 +22,9 @@ class Suppression:
         """Return the detections among boxes (A, 4) of the network's input and their scores (A, classes)."""
         cells, labels = np.nonzero(scores > self.min_score)
         found = Detections(letterbox.restore(boxes[cells]), scores[cells, labels], labels)
-        found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]  # else wholly in the padding
+        found = found[
+            np.flatnonzero((found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1))
+        ]  # else wholly in the padding
         found = found[np.argsort(-found.scores, kind="stable")[: self.max_candidates]]
         if self.iou is not None:
             kept = np.zeros(len(found), bool)

@@ -93,3 +93,8 @@ def test_the_brightness_map_travels_with_the_model(content, tmp_path):
     assert np.array_equal(levelled[0], levelled[1])
     assert (levelled[0].mean(), levelled[0].std()) == pytest.approx((128, 48), abs=1)
     assert np.unique(levelled[2]).tolist() == [128]
+
+
+def test_a_strip_is_refused_and_not_shrunk_into_a_good_part(trained_run):
+    with pytest.raises(mmdefect.InputError, match="16384 px long"):
+        load_detector(trained_run).detect([np.zeros((512, 16384, 1), np.uint8)])
