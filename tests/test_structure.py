@@ -1,0 +1,26 @@
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+ORDER = ["geometry", "pages", "data", "evaluation", "layers", "networks", "config", "engine", "studies", "cli"]
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_a_package_imports_only_from_those_before_it(package):
+    later = tuple(f"mmdefect.{name}" for name in ORDER[ORDER.index(package) + 1 :])
+    imports = [
+        (path.name, node.module)
+        for path in (ROOT / "mmdefect" / package).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom)
+    ]
+    assert imports and [each for each in imports if each[1].startswith(later)] == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_the_manuals_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
