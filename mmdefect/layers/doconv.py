@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from mmdefect.errors import InputError
@@ -32,8 +31,7 @@ class DOConv(nn.Conv2d):
 
     def kernel(self) -> Tensor:
         """Return the kernel that is applied, of the shape of ``weight``."""
-        with torch.autocast(self.weight.device.type, enabled=False):
-            extra = self.weight.flatten(2).transpose(0, 1).contiguous() @ self.depthwise.mT.contiguous()
+        extra = self.weight.flatten(2).transpose(0, 1).contiguous() @ self.depthwise.mT.contiguous()
         return self.weight + extra.transpose(0, 1).unflatten(2, self.kernel_size)
 
     def forward(self, input: Tensor) -> Tensor:

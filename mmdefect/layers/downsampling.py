@@ -4,7 +4,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmdefect.layers.common import BATCH_NORM, SILU, Config, conv_unit, require_multiple
-from mmdefect.layers.kernels import concat, smooth
+from mmdefect.layers.kernels import concat, phases, smooth
 from mmdefect.registry import MODELS
 
 
@@ -41,9 +41,7 @@ class SPDConv(nn.Module):
         self.conv = conv_unit(4 * in_channels, out_channels, 3, norm_cfg=norm_cfg, act_cfg=act_cfg)
 
     def forward(self, x: Tensor) -> Tensor:
-        pixels = _pad_to_even(x).permute(0, 2, 3, 1)
-        phases = pixels.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).permute(0, 1, 3, 4, 2, 5)
-        return self.conv(phases.flatten(3).permute(0, 3, 1, 2))
+        return self.conv(concat(phases(_pad_to_even(x))))
 
 
 @MODELS.register_module()
@@ -81,4 +79,6 @@ class SADown(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = _pad_to_even(x)
         # A kernel of dilation 2 and stride 2 reads only even rows and columns, so it is given only those.
-        return self.merge(concat([self.smoothed(x), self.dilated(x[:, :, ::2, ::2]), self.lossless(x)]))
+        parts = phases(x)
+        branches = [self.smoothed(x), self.dilated(parts[0]), self.lossless.conv(concat(parts))]
+        return self.merge(concat(branches))

@@ -46,6 +46,24 @@ def gelu(x: Tensor) -> Tensor:
     return _map(F.gelu(_pixels(x))) if _trains_on_cpu(x) else F.gelu(x)
 
 
+def spatial_mean(x: Tensor) -> Tensor:
+    """Return each channel's mean, (N, C). Taken over a plain map, its gradient would not be channels-last."""
+    return _pixels(x).mean((1, 2)) if _trains_on_cpu(x) else x.mean((2, 3))
+
+
+def split(x: Tensor, widths: list[int]) -> Sequence[Tensor]:
+    """Split the channels, so that the gradient is channels-last even if a part has one channel or is a slice."""
+    return [_map(part) for part in _pixels(x).split(widths, 3)] if _trains_on_cpu(x) else x.split(widths, 1)
+
+
+def phases(x: Tensor) -> list[Tensor]:
+    """Return the cells of a map with even sides at (even row, even column), (odd, even), (even, odd), (odd, odd)."""
+    if _trains_on_cpu(x):  # a slice's gradient is a whole map of zeros, and not channels-last
+        columns = _pixels(x).unflatten(2, (-1, 2)).unbind(3)
+        return [_map(phase) for column in columns for phase in column.unflatten(1, (-1, 2)).unbind(2)]
+    return [x[:, :, row::2, column::2] for column in (0, 1) for row in (0, 1)]
+
+
 def smooth(x: Tensor) -> Tensor:
     """Average each 2x2 window, at stride 1 and without padding."""
     if _trains_on_cpu(x):

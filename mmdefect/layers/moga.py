@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmdefect.layers.common import require_multiple
-from mmdefect.layers.kernels import DepthwiseConv, by_parts, gelu, pointwise
+from mmdefect.layers.kernels import DepthwiseConv, by_parts, gelu, pointwise, spatial_mean, split
 from mmdefect.registry import MODELS
 
 
@@ -20,10 +20,6 @@ def _scale(channels: int) -> nn.Parameter:
 def _depthwise(channels: int, size: int, dilation: int = 1) -> nn.Conv2d:
     padding = dilation * (size // 2)
     return DepthwiseConv(channels, channels, size, padding=padding, dilation=dilation, groups=channels)
-
-
-def _apply(conv: nn.Conv2d, x: Tensor) -> Tensor:
-    return pointwise(x, conv.weight.flatten(1), conv.bias)
 
 
 class SpatialAggregation(nn.Module):
@@ -49,13 +45,12 @@ class SpatialAggregation(nn.Module):
         n = self.norm(x)
         embed = self.embed.weight.flatten(1)
         contrast = self.contrast[:, None] * embed
-        means = n.mean((2, 3))
-        shift = F.linear(means, -contrast, self.embed.bias)[..., None, None]
+        shift = F.linear(spatial_mean(n), -contrast, self.embed.bias)[..., None, None]
         z = F.silu(pointwise(n, embed + contrast) + shift)
 
-        kept, middle, far = self.near(z).split(self.widths, 1)
-        value = F.silu(_apply(self.value, torch.cat([kept, self.middle(middle), self.far(far)], 1)))
-        gate = F.silu(_apply(self.gate, z))
+        kept, middle, far = split(self.near(z), self.widths)
+        value = F.silu(self.value(torch.cat([kept, self.middle(middle), self.far(far)], 1)))
+        gate = F.silu(self.gate(z))
         if gate.dtype == torch.float16:  # the product can overflow; bfloat16 has the range of float32
             with torch.autocast(x.device.type, enabled=False):
                 update = self._project(gate.to(self.scale.dtype) * value)
@@ -92,12 +87,14 @@ class ChannelAggregation(nn.Module):
         bias = torch.cat([self.scale * self.project.bias, self.summary.bias])
 
         def widen_and_project(images: Tensor) -> Tensor:
-            return pointwise(gelu(self.mix(_apply(self.expand, images))), matrix, bias)
+            return pointwise(gelu(self.mix(self.expand(images))), matrix, bias)
 
-        update, summary = by_parts(widen_and_project, self.norm(x), len(self.contrast)).split(
-            [len(project), 1], 1
+        update, summary = split(
+            by_parts(widen_and_project, self.norm(x), len(self.contrast)), [len(project), 1]
         )
-        return x + update - F.gelu(summary) * contrast.sum(1).to(summary.dtype)[:, None, None]
+        return torch.addcmul(
+            x + update, F.gelu(summary), contrast.sum(1).to(summary.dtype)[:, None, None], value=-1
+        )
 
 
 @MODELS.register_module()

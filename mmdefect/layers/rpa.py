@@ -1,11 +1,13 @@
 """YOLO-RDM's residual parallel attention, and the C2f made of it."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmdefect.layers.common import BATCH_NORM, RELU, SILU, Config, conv_unit, require_multiple
 from mmdefect.layers.csp import Bottleneck, C2f
 from mmdefect.layers.doconv import DOConv
+from mmdefect.layers.kernels import spatial_mean
 from mmdefect.registry import MODELS
 
 
@@ -34,11 +36,12 @@ class RPA(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         u = self.expand(x)
-        pooled = self.channel_gate(u.amax((2, 3), keepdim=True)) + self.channel_gate(
-            u.mean((2, 3), keepdim=True)
+        pooled = self.channel_gate(F.adaptive_max_pool2d(u, 1)) + self.channel_gate(
+            spatial_mean(u)[..., None, None]
         )
         v = self.spatial(x)
-        summary = torch.cat([v.amax(1, keepdim=True), v.mean(1, keepdim=True)], 1)
+        pixels = v.permute(0, 2, 3, 1)  # reduced in this order, the gradient stays channels-last
+        summary = torch.stack([pixels.amax(3), pixels.mean(3)], 3).permute(0, 3, 1, 2)
         return x + self.project(u * pooled.sigmoid()) + v * self.spatial_gate(summary).sigmoid()
 
 
