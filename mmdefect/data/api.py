@@ -11,7 +11,6 @@ from mmdefect.data.counts import Counts, count, count_sides
 from mmdefect.data.dataset import Dataset, Finding
 from mmdefect.data.editing import edit_classes
 from mmdefect.data.findings import LEVELS
-from mmdefect.data.page import audit_page
 from mmdefect.data.preparation import accept, examine, log_findings, stop_on_errors
 from mmdefect.data.reading import read_dataset
 from mmdefect.data.split_file import write_split
@@ -82,6 +81,8 @@ def check(
 
     The page goes to ``work_dirs/check-NAME.html``, or to a temporary folder if it cannot go there.
     """
+    from mmdefect.data.page import audit_page  # brings Matplotlib, which the other commands do without
+
     read = edit_classes(read_dataset(data, assume_good=assume_good), drop_classes)
     path = _outside(read, page) if page else Path("work_dirs", f"check-{read.root.name}.html").absolute()
     if not page and (_lies_in(read, path) or not os.access(".", os.W_OK)):

@@ -68,7 +68,9 @@ def _one_for_each_image(labels: Labels) -> tuple[dict[str, Annotation], list[Mar
         if annotation.image is None:
             strays += annotation.marks
             if not annotation.doubtful:  # else its error is already noted
-                message = f"the image {annotation.name!r} is missing. Restore it, or delete its labels."
+                message = (
+                    f"the image {annotation.name!r} is missing from DATA. Put it there, or delete its labels."
+                )
                 labels.note(
                     "error" if annotation.marks else "warning", "missing-image", source, message, line
                 )

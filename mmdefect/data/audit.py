@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -72,7 +73,10 @@ def _misspellings(names: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Yield each name that is close to an earlier one. ``type1`` and ``type2`` are not."""
     earlier: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     for name in names:
-        known, plain = earlier[tuple(re.findall(r"\d+", name))], re.sub(r"[\W_]", "", folded(name))
+        known, plain = (
+            earlier[tuple(re.findall(r"\d+", name))],
+            re.sub(r"[\W_]", "", folded(unicodedata.normalize("NFKC", name))),
+        )
         for close in difflib.get_close_matches(plain, known, n=1, cutoff=0.75):
             apart = (
                 len(plain)

@@ -40,7 +40,9 @@ class ImageIndex:
         if "/" in stated and stated in self._paths:
             return stated
         stated = folded(stated)
-        key = stem(stated) if is_image(stated) else stated.rpartition("/")[2]
+        key = stated.rpartition("/")[2]
+        if is_image(key) and key not in self._by_stem:  # part.jpg.png is labelled by part.jpg.txt
+            key = stem(key)
         place = telling_parts(folder_of(folded(beside)))
         candidates = self._by_place.get((place, key)) or self._by_stem.get(key)
         if not candidates or len(candidates) == 1:

@@ -47,7 +47,9 @@ def read_dataset(path: StrPath, *, assume_good: bool = False) -> Dataset:
         )
     if not labels.sides:
         read_lists(folder, labels)
-    labels.not_photos |= masks.mask_files(folder).keys()
+    labels.not_photos |= {
+        file for file, photo in masks.mask_files(folder).items() if folder.index.has_stem(photo)
+    }
     return assemble(folder, labels, assume_good)
 
 
@@ -61,15 +63,18 @@ def _open(path: Path) -> Folder:
         return Folder(path)
     if not any(suffix(path.name) in suffixes for suffixes in _READERS):
         raise InputError(f"{path}: not an annotation file. Give the dataset's folder, unpacked. {_ACCEPTED}")
-    root = path.parent
-    # From `annotations/` or `labels/train/`, climb to the folder that also holds the images.
-    while root.name and (side_named(root.name) or not telling_parts(root.name)):
-        if suffix(path.name) in (".yaml", ".yml") or any(map(is_image, list_files(root))):
-            break
-        root = root.parent
-        if not side_named(path.parent.name):
-            break
+    root = path.parent if suffix(path.name) in (".yaml", ".yml") else _folder_with_images(path.parent)
     return Folder(root, path.relative_to(root).as_posix())
+
+
+def _folder_with_images(home: Path) -> Path:
+    """Climb from ``annotations/`` or ``labels/train/`` to the folder that also holds the images."""
+    if any(map(is_image, list_files(home))):
+        return home
+    if side_named(home.name) and not telling_parts(home.parent.name):
+        return home.parent.parent
+    plain = side_named(home.name) or not telling_parts(home.name)
+    return home.parent if plain or (home.parent / "images").is_dir() else home
 
 
 def _read_labels(folder: Folder) -> Labels | None:
@@ -86,11 +91,15 @@ def _read_labels(folder: Folder) -> Labels | None:
     if not found:
         all_good = folder.images and all(holds_good_parts(folder_of(image)) for image in folder.images)
         return Labels("folders") if all_good else None
-    best = max(found, key=lambda labels: (len(_covered(labels)), len(labels.annotations)))
+    best = max(found, key=_merit)
     for other in found:
         if other is not best and other.annotations:
             _set_aside(best, other)
     return best
+
+
+def _merit(labels: Labels) -> tuple[int, int]:
+    return len(_covered(labels)), sum(not annotation.doubtful for annotation in labels.annotations)
 
 
 def _covered(labels: Labels) -> set[str]:

@@ -38,10 +38,8 @@ def complete_split(
     shares = dict(zip(SPLITS, fractions or DEFAULT_FRACTIONS, strict=True))
     notes = []
     defective = {sample.split for sample in samples if not sample.good}
-    if defective and not {"train", None} & defective and any(sample.split == "train" for sample in samples):
-        message = (
-            "The train split holds no defects, so a detector cannot learn from it. All images are split anew."
-        )
+    if defective and not {"train", None} & defective:
+        message = "No defects are in a train split, so a detector could not learn. All images are split anew."
         notes.append(Finding("warning", ".", message, kind="split-anew"))
         samples = [replace(sample, split=None) for sample in samples]
     present = {sample.split for sample in samples}

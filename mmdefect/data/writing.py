@@ -15,7 +15,7 @@ from mmdefect.data.dataset import Dataset, Sample
 from mmdefect.data.formats import coco, voc, yolo
 from mmdefect.data.grouping import AUGMENTED
 from mmdefect.data.images import encode_image, read_image
-from mmdefect.data.listing import is_image, suffix
+from mmdefect.data.listing import suffix
 from mmdefect.data.names import folded, folder_of, stem
 from mmdefect.data.split_file import write_split
 from mmdefect.progress import progress
@@ -82,7 +82,6 @@ def _distinct_names(files: Sequence[str]) -> dict[str, str]:
             stem(file) if counts[folded(stem(file))] == 1 else f"{folder_of(file)}/{stem(file)}".strip("./")
         )
         name = re.sub(r"[/\\]|^[\s#]|\s$", "_", name)  # as a line in a list of images can hold it
-        name = name.replace(".", "_") if is_image(name) else name
         names[file], number = name, 1
         while folded(names[file]) in taken:
             number += 1

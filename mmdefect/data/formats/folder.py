@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from mmdefect.data.formats.labels import Annotation, Labels, class_name
 from mmdefect.data.index import ImageIndex
 from mmdefect.data.listing import is_image, list_files, suffix
 from mmdefect.data.names import folder_of, stem
+from mmdefect.errors import InputError
 
 
 class Folder:
@@ -19,17 +21,24 @@ class Folder:
     def __init__(self, root: Path, chosen: str | None = None) -> None:
         self.root = root
         self.chosen = chosen
-        self.files = list_files(root)
+        self._index(list_files(root))
+
+    def _index(self, files: list[str]) -> None:
+        garbled = {file for file in files if re.search("[\ud800-\udfff]", file)}
+        if image := min(filter(is_image, garbled), default=None):
+            raise InputError(
+                f"{self.root}: the name {image!r} is not UTF-8. Rename such files, or unpack their archive "
+                "again with its own encoding."
+            )
+        self.files = [file for file in files if file not in garbled]
         self.images = list(filter(is_image, self.files))
-        self.index = ImageIndex(root, self.images)
+        self.index = ImageIndex(self.root, self.images)
 
     def include(self, outside: Path) -> str:
         """Add the files of a folder that lies elsewhere, and return its path from the root."""
         prefix = Path(os.path.relpath(outside, self.root)).as_posix()
         if outside.is_dir():
-            self.files = sorted({*self.files, *(f"{prefix}/{file}" for file in list_files(outside))})
-            self.images = list(filter(is_image, self.files))
-            self.index = ImageIndex(self.root, self.images)
+            self._index(sorted({*self.files, *(f"{prefix}/{file}" for file in list_files(outside))}))
         return prefix
 
     def ending(self, *suffixes: str) -> list[str]:

@@ -75,6 +75,8 @@ def class_name(value: object) -> str:
     name = " ".join(str(value).split()) if isinstance(value, str | int) else ""
     if not name:
         raise DocumentError("a class has no name. Give it one.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise DocumentError(f"the class name {name!r:.60} is not text. Save the file as UTF-8.")
     return unicodedata.normalize("NFC", name)
 
 
