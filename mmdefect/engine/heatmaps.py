@@ -1,6 +1,7 @@
 """Heat maps: which places of an image raise a model's scores.
 
-This is LayerCAM (Jiang et al., 2021) on the maps that the neck hands to the head. It runs in float32.
+This is LayerCAM (Jiang et al., 2021) on the backbone's output maps, in float32. On the neck's maps it would
+show little more than the centre of each box.
 """
 
 import cv2
@@ -20,11 +21,12 @@ def heat_map(detector: Detector, image: np.ndarray, of: Detections | int | None 
     """
     prepared = detector.preprocessing.apply(image)
     letterbox = prepared[1]
-    with torch.no_grad():
-        maps = detector.network.features(detector.inputs([prepared]))
-    with torch.enable_grad():
-        features = [level.detach().requires_grad_() for level in maps]
-        boxes, scores = (output[0] for output in detector.network.decode(features))
+    features: list[torch.Tensor] = []
+    backbone = detector.network.model.backbone
+    with torch.enable_grad(), backbone.register_forward_hook(lambda _, __, maps: features.extend(maps)):
+        boxes, scores = (
+            output[0] for output in detector.network(detector.inputs([prepared]).requires_grad_())
+        )
         chosen = np.zeros(scores.shape, bool)
         if isinstance(of, Detections):  # every location that proposes the detection, not only the survivor
             places, rows = np.nonzero(

@@ -152,7 +152,7 @@ def _model(
     )
     facts = {
         "Checkpoint": f"{run.checkpoint.resolve()}, epoch {epoch} of {len(record.history)}",
-        "Its SHA-256": content_digest(run.checkpoint.read_bytes()),
+        "Checkpoint's SHA-256": content_digest(run.checkpoint.read_bytes()),
         "Trained on": f"{record.data['root']}: {counted(train, 'image')}, and {val:,} for validation",
         "Scored on": f"{held.dataset.root}: {counted(len(held.samples), 'image')}",
         "Overlap looked for": f"copies, shared groups and look-alikes{unchecked}",

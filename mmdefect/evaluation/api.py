@@ -61,6 +61,13 @@ def score(
             "One annotation has the id 0. It counts here; pycocotools would take it for never found."
         )
     folder = Path(work_dir or Path("work_dirs", "score", paths[0].stem)) if report else None
+    for path in map(Path, (truth, *paths, *(val or ()))):
+        if (
+            folder
+            and path.name in ("scores.json", "details.json")
+            and path.resolve().parent == folder.resolve()
+        ):
+            raise InputError(f"{path}: the report would overwrite this file. Choose another --work-dir.")
     return publish(_image_set(labels, images), models, folder, warnings=warnings)
 
 

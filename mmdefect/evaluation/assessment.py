@@ -14,6 +14,18 @@ from mmdefect.evaluation.scores import Scores, summarise
 from mmdefect.evaluation.tables import Found, Truth
 
 BY_THE_USER = "set by the user"
+REPEATS = {"copy": "the same file as", "group": "in one group with", "look-alike": "a look-alike of"}
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """How a scored image overlaps with training."""
+
+    kind: str  # a key of REPEATS
+    of: str  # such as "training image coil_7.png"
+
+    def __str__(self) -> str:
+        return f"{REPEATS[self.kind]} {self.of}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +51,7 @@ class Model:
     threshold_origin: str  # completes "The threshold was ..."
     facts: Mapping[str, str] = field(default_factory=dict)
     history: Sequence[Mapping[str, float]] = ()  # each epoch's number, losses and validation mAP
-    overlap: Mapping[int, str] | None = None  # for each image that training saw, how. None: unknown
+    overlap: Mapping[int, Repeat] | None = None  # for each image that training saw, how. None: unknown
     heat: Callable[[int], np.ndarray] | None = None  # (H, W), 0 to 1, for an image's best detection
 
 

@@ -37,8 +37,8 @@ def precision_recall(figure: Figure, assessment: Assessment, names: Sequence[str
     for label in commonest_classes(assessment):
         row, colour = rows[label], class_colour(label)
         if row.defects:
-            line = axes.plot(RECALLS, curves[label], color=colour)[0]
-            legend.append((line, f"{shortened(names[label], 18)}  {percent(row.ap50)}"))
+            line = _class_line(axes, RECALLS, curves[label], label)
+            legend.append((line, _entry(names[label], row.ap50)))
         if row.recall is not None and row.precision is not None:
             axes.plot(row.recall, row.precision, "o", color=colour, mec="white", zorder=3, clip_on=False)
     mean = axes.plot(RECALLS, np.nanmean(curves, axis=0), color=INK, linewidth=2.4)[0]
@@ -53,8 +53,8 @@ def f1_by_confidence(figure: Figure, assessment: Assessment, names: Sequence[str
     rows = list(assessment.scores.per_class.values())
     legend = [
         (
-            axes.plot(thresholds, curves[label], color=class_colour(label))[0],
-            f"{shortened(names[label], 18)}  {percent(rows[label].f1)}",
+            _class_line(axes, thresholds, curves[label], label),
+            _entry(names[label], rows[label].f1),
         )
         for label in commonest_classes(assessment)
         if rows[label].defects
@@ -173,9 +173,7 @@ def compared_curves(figure: Figure, assessments: Sequence[Assessment]) -> None:
         ]
         for each in assessments
     ]
-    axes.legend(
-        lines, [f"{shortened(each.model.name, 36)}  {percent(each.scores.map50)}" for each in assessments]
-    )
+    axes.legend(lines, [_entry(each.model.name, each.scores.map50, 36) for each in assessments])
 
 
 def _fractions(figure: Figure, across: str, up: str) -> Axes:
@@ -192,6 +190,17 @@ def _over_thresholds(figure: Figure, up: str, threshold: float) -> Axes:
     axes.axvline(threshold, color=MUTED, linestyle="--", linewidth=1)
     axes.text(threshold, 1.03, f"{threshold:.3f}", color=MUTED, ha="center", va="bottom", size=8)
     return axes
+
+
+def _class_line(axes: Axes, across: np.ndarray, up: np.ndarray, label: int) -> Line2D:
+    dashes = ("-", "--", ":", "-.")[label // len(PALETTE) % 4]  # the colours repeat
+    return axes.plot(across, up, color=class_colour(label), linestyle=dashes)[0]
+
+
+def _entry(name: str, figure: float | None, length: int = 18) -> str:
+    return (
+        f"{shortened(name, length)}\N{LEFT-TO-RIGHT MARK}  {percent(figure)}"  # after the name, in any script
+    )
 
 
 def _legend(figure: Figure, entries: Sequence[tuple[Line2D, str]]) -> None:

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from mmdefect.evaluation.matching import IOU_THRESHOLDS, Matching, assign_greedily
-from mmdefect.evaluation.tables import paired_overlaps, pairs_with_equal_keys
+from mmdefect.evaluation.tables import overlapping_pairs
 
 NEAR_IOU = 0.1  # as in TIDE (Bolya et al., 2020)
 
@@ -51,11 +51,9 @@ class Diagnosis:
 def diagnose(matching: Matching, threshold: float) -> Diagnosis:
     """Explain what the matching left over at this confidence threshold and IoU 0.5."""
     truth, found = matching.truth, matching.found
-    real = np.flatnonzero(~truth.ignored)
-    rows, true_rows = pairs_with_equal_keys(found.images, truth.images[real])
-    ious, inside = paired_overlaps(found, rows, truth, real[true_rows])
-    near = (ious >= NEAR_IOU) | (inside >= 0.5)
-    rows, true_rows, ious = rows[near], real[true_rows[near]], ious[near]
+    rows, true_rows, ious, inside = overlapping_pairs(found, found.images, truth, truth.images)
+    near = ((ious >= NEAR_IOU) | (inside >= 0.5)) & ~truth.ignored[true_rows]
+    rows, true_rows, ious = rows[near], true_rows[near], ious[near]
     glimpses = np.zeros(len(truth))
     np.maximum.at(glimpses, true_rows, found.scores[rows])
 

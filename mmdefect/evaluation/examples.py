@@ -10,14 +10,16 @@ from mmdefect.evaluation.assessment import Assessment, ImageSet
 from mmdefect.evaluation.diagnosis import Outcome, is_error
 from mmdefect.evaluation.suspects import Suspect
 from mmdefect.pages.fonts import shortened
+from mmdefect.pages.wording import counted
 
 MAX_CANDIDATES = 300
+MOST_ALIKE = 3  # wrong verdicts on one class, before other errors get their turn
 
 SUSPICIONS = {
-    "repeated": "Labelled twice: two boxes lie on top of each other, one of them {name}.",
-    "other_class": "Wrong class? The model is sure that this is {name}.",
-    "unlabelled": "Label missing? The model is sure of {name} here.",
-    "nothing_there": "Nothing there? The model finds most {name}, yet sees no trace of this one.",
+    "repeated": "Labelled twice: this {name} box lies on another.",
+    "other_class": "Wrong class? This outscores most correct {name} detections.",
+    "unlabelled": "Label missing? This outscores most correct {name} detections.",
+    "nothing_there": "Nothing there? The model finds most {name} defects, but no trace of this.",
 }
 
 
@@ -38,10 +40,15 @@ def typical(images: ImageSet, assessment: Assessment) -> Iterator[Example]:
     rows = np.flatnonzero(~truth.ignored)
     defects = np.bincount(truth.images[rows], minlength=truth.image_count)
     found = np.bincount(truth.images[outcomes == Outcome.CORRECT], minlength=truth.image_count)
+    _, wrong = _errors(assessment)
     firsts = rows[np.unique(truth.images[rows], return_index=True)[1]]
     for row in np.random.default_rng(0).permutation(firsts):
         image = int(truth.images[row])
-        yield Example(image, truth.labels[row], f"Found {found[image]} of {defects[image]}.")
+        yield Example(
+            image,
+            truth.labels[row],
+            f"Found {found[image]} of {defects[image]}, with {counted(wrong[image], 'wrong box')}.",
+        )
 
 
 def best_detections(images: ImageSet, assessment: Assessment) -> Iterator[Example]:
@@ -120,7 +127,8 @@ def varied(examples: Iterable[Example], groups: np.ndarray) -> list[Example]:
         if groups[example.image] not in seen:
             seen.add(groups[example.image])
             turns[example.alarm, example.label] += 1
-            ranked.append((not example.alarm, turns[example.alarm, example.label], len(ranked), example))
+            turn = turns[example.alarm, example.label]
+            ranked.append((not example.alarm or turn > MOST_ALIKE, turn, len(ranked), example))
             if len(ranked) == MAX_CANDIDATES:
                 break
     return [example for *_, example in sorted(ranked)]

@@ -19,6 +19,7 @@ from mmdefect.pages.fonts import drawable
 from mmdefect.progress import progress
 
 Draw = Callable[[Figure], None]
+_LOSSES = {"loss_cls": "Class", "loss_bbox": "Box", "loss_dfl": "DFL", "loss_obj": "Objectness"}
 WIDE, TALL = (5.2, 3.0), (5.2, 4.2)
 FILE_TYPES: Final = ("png", "pdf")
 
@@ -58,7 +59,7 @@ def _plan(
     defects, good = result.escapes.total > 0, result.false_rejects.total > 0
     anything = len(charts.commonest_classes(first)) > 0
     keys = dict.fromkeys(key for epoch in first.model.history for key in epoch)
-    losses = {key[5:]: _series(first.model, key) for key in keys if key.startswith("loss_")}
+    losses = {_LOSSES.get(key, key[5:]): _series(first.model, key) for key in keys if key.startswith("loss_")}
     maps = {title: _series(first.model, key) for key, title in (("map50", "mAP50"), ("map50_95", "mAP50-95"))}
     rivals = {each.model.name: _series(each.model, "map50") for each in assessments}
     confusion = partial(charts.confusion, assessment=first, names=names)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mmdefect.evaluation.tables import Found, Truth, paired_overlaps, pairs_with_equal_keys, ranks_within
+from mmdefect.evaluation.tables import Found, Truth, overlapping_pairs, ranks_within
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 
@@ -40,9 +40,9 @@ def match(truth: Truth, found: Found, class_count: int) -> Matching:
     """Give each detection, best first, the free defect of its image and class that it overlaps most."""
     order = np.lexsort((found.images, -found.scores))
     found = Found(found.images[order], found.labels[order], found.xywh.take(order, 0), found.scores[order])
-    cells = found.images * class_count + found.labels
-    rows, true_rows = pairs_with_equal_keys(cells, truth.images * class_count + truth.labels)
-    ious, inside = paired_overlaps(found, rows, truth, true_rows)
+    keys = [table.images * class_count + table.labels for table in (found, truth)]
+    cells, true_cells = np.split(np.unique(np.concatenate(keys), return_inverse=True)[1], [len(found)])
+    rows, true_rows, ious, inside = overlapping_pairs(found, cells, truth, true_cells)
     crowd = truth.ignored[true_rows]
 
     close = (ious >= IOU_THRESHOLDS[0]) & ~crowd

@@ -12,6 +12,7 @@ from mmdefect.data.grouping import picture_groups
 from mmdefect.data.images import read_header
 from mmdefect.data.scanning import scan_images
 from mmdefect.errors import InputError
+from mmdefect.evaluation.assessment import Repeat
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Seen:
 class Overlap:
     """For the file of each sample that overlaps, how."""
 
-    files: dict[str, str]
+    files: dict[str, Repeat]
     doubtful: set[str]  # look-alikes in a dataset where most parts look alike, which may be new parts
     missing: int  # seen images that are no longer at hand, whose look-alikes could not be looked for
 
@@ -51,11 +52,11 @@ def find_overlap(dataset: Dataset, samples: Sequence[Sample], seen: Iterable[See
     files, doubtful = {}, set()
     for sample in samples:
         if image := copies.get(sample.digest):
-            files[sample.file] = f"the same file as {image.title}"
+            files[sample.file] = Repeat("copy", image.title)
         elif image := relatives.get(sample.group or ""):
-            files[sample.file] = f"in one group with {image.title}"
+            files[sample.file] = Repeat("group", image.title)
         elif image := lookalikes.get(surfaces[dataset.path(sample).as_posix()]):
-            files[sample.file] = f"a look-alike of {image.title}"
+            files[sample.file] = Repeat("look-alike", image.title)
             if all_alike:
                 doubtful.add(sample.file)
     return Overlap(files, doubtful, len(copies) - len(intact))

@@ -1,10 +1,11 @@
 """What ``test`` and ``score`` return, print with ``--json`` and save as ``scores.json``."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from mmdefect.evaluation.assessment import Assessment, ImageSet
+from mmdefect.evaluation.assessment import REPEATS, Assessment, ImageSet, Repeat
 from mmdefect.evaluation.comparison import Difference, map50_difference, weighted_map50
 from mmdefect.evaluation.diagnosis import count_outcomes
 from mmdefect.evaluation.parts import Rate
@@ -33,7 +34,7 @@ class Result(Scores):
     split: str
     threshold_origin: str
     warnings: list[str]  # reasons to trust the scores less
-    overlap: dict[str, str] | None  # the scored images that training saw, and how. None: unknown
+    overlap: dict[str, Repeat] | None  # the scored images that training saw, and how. None: unknown
     caught_by_chance: int  # defective parts that fail although no box is near a defect
     defect_outcomes: dict[str, int]
     detection_outcomes: dict[str, int]
@@ -56,6 +57,7 @@ def gather(images: ImageSet, assessment: Assessment, rival: Assessment | None, w
         warnings += _overlap_warnings(images, rival, f"{rival.model.name}: ")
     seen = images.truth.images[~images.truth.ignored & (diagnosis.glimpses >= model.threshold)]
     failed = np.flatnonzero(parts.defective & (parts.top_scores >= model.threshold))
+    repeats = sorted((model.overlap or {}).items(), key=lambda item: list(REPEATS).index(item[1].kind))
     return Result(
         **vars(assessment.scores),
         model=model.name,
@@ -63,7 +65,7 @@ def gather(images: ImageSet, assessment: Assessment, rival: Assessment | None, w
         split=images.split,
         threshold_origin=model.threshold_origin,
         warnings=warnings,
-        overlap=None if model.overlap is None else {images.files[i]: how for i, how in model.overlap.items()},
+        overlap=None if model.overlap is None else {images.files[i]: how for i, how in repeats},
         caught_by_chance=len(np.setdiff1d(failed, seen)),
         defect_outcomes=count_outcomes(diagnosis.defects, of_defects=True),
         detection_outcomes=count_outcomes(diagnosis.detections, of_defects=False),
@@ -82,10 +84,13 @@ def _overlap_warnings(images: ImageSet, assessment: Assessment, prefix: str) -> 
         return [
             f"{prefix}Every scored image overlaps with training, so the scores say nothing about new parts."
         ]
+    counts = Counter(repeat.kind for repeat in overlap.values())
+    nouns = zip(REPEATS, ("identical file", "group member", "look-alike"), strict=True)
+    kinds = ", ".join(counted(counts[kind], noun) for kind, noun in nouns if counts[kind])
     unseen = np.ones(total, np.int64)
     unseen[list(overlap)] = 0
     return [
         f"{prefix}{len(overlap):,} of the {counted(total, 'scored image')} "
-        f"{'overlaps' if len(overlap) == 1 else 'overlap'} with training, which can flatter the scores. "
+        f"{'overlaps' if len(overlap) == 1 else 'overlap'} with training ({kinds}), which can flatter the scores. "
         f"On the other {total - len(overlap):,}, mAP50 is {percent(weighted_map50(assessment.matching, unseen))}."
     ]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from mmdefect.evaluation.diagnosis import Diagnosis, Outcome
-from mmdefect.evaluation.tables import BoxTable, paired_overlaps, pairs_with_equal_keys
+from mmdefect.evaluation.tables import BoxTable, overlapping_pairs
 
 Kind = Literal["repeated", "other_class", "unlabelled", "nothing_there"]
 
@@ -42,11 +42,11 @@ def find_suspects(diagnosis: Diagnosis, limit: int = 200) -> list[Suspect]:
             conviction[rows] = np.searchsorted(correct, found.scores[rows], side="right") / len(correct)
             recall[label] = len(correct) / defects
 
-    first, second = pairs_with_equal_keys(truth.images, truth.images)
-    twins = (second < first) & ~truth.ignored[first] & ~truth.ignored[second]
-    first, second = first[twins], second[twins]
+    first, second, ious, _ = overlapping_pairs(truth, truth.images, truth, truth.images)
     repeated = np.zeros(len(truth))
-    repeated[first[paired_overlaps(truth, first, truth, second)[0] >= REPEAT_IOU]] = 1
+    repeated[
+        first[(second < first) & (ious >= REPEAT_IOU) & ~truth.ignored[first] & ~truth.ignored[second]]
+    ] = 1
     unseen = (diagnosis.defects == Outcome.MISSED) & (diagnosis.glimpses == 0)
 
     doubts: list[tuple[Kind, BoxTable, np.ndarray]] = [

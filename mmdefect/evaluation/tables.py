@@ -8,6 +8,8 @@ import numpy as np
 from mmdefect.data.dataset import Sample
 from mmdefect.geometry.detections import Detections
 
+_PAIRS_AT_ONCE = 2**15  # crowded images have millions, most of which do not overlap
+
 
 @dataclass(frozen=True, eq=False)
 class BoxTable:
@@ -64,29 +66,36 @@ def _stack(items: Sequence[Sample] | Sequence[Detections]) -> tuple[np.ndarray, 
     return images, labels, xywh
 
 
-def pairs_with_equal_keys(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return all positions ``i, j`` with ``first[i] == second[j]``, ordered by i and then j.
+def overlapping_pairs(
+    first: BoxTable, keys: np.ndarray, second: BoxTable, second_keys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return all pairs of boxes that have equal keys and share some area.
 
-    Keys are small non-negative integers, such as the positions of images.
+    Keys are small non-negative integers, such as the positions of images. The four arrays hold each pair's
+    row in ``first``, its row in ``second``, its IoU, and the share of the first box that lies in the second.
     """
-    sizes = np.bincount(second, minlength=first.max(initial=0) + 1)
-    counts = sizes[first]
-    left = np.repeat(np.arange(len(first)), counts)
-    shifts = (sizes.cumsum() - sizes)[first] - (counts.cumsum() - counts)
-    return left, np.argsort(second, kind="stable")[np.arange(len(left)) + shifts[left]]
-
-
-def paired_overlaps(
-    first: BoxTable, rows: np.ndarray, second: BoxTable, second_rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return for each pair of rows their IoU, and the share of the first box that lies in the second."""
-    x, y, width, height = first.xywh.take(rows, axis=0).T
-    other_x, other_y, other_width, other_height = second.xywh.take(second_rows, axis=0).T
-    across = np.minimum(x + width, other_x + other_width) - np.maximum(x, other_x)
-    down = np.minimum(y + height, other_y + other_height) - np.maximum(y, other_y)
-    shared = across.clip(min=0) * down.clip(min=0)
-    area = np.where(shared > 0, width * height, 1)
-    return shared / (area + other_width * other_height - shared), shared / area
+    sizes = np.bincount(second_keys, minlength=keys.max(initial=0) + 1)
+    by_key, starts, counts = (
+        np.argsort(second_keys, kind="stable"),
+        (sizes.cumsum() - sizes)[keys],
+        sizes[keys],
+    )
+    cuts = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS_AT_ONCE)) + 1
+    pieces = []
+    for some in np.split(np.arange(len(keys)), cuts):
+        rows = np.repeat(some, counts[some])
+        shifts = np.repeat(starts[some] - (counts[some].cumsum() - counts[some]), counts[some])
+        second_rows = by_key[np.arange(len(rows)) + shifts]
+        x, y, width, height = first.xywh.take(rows, axis=0).T
+        other_x, other_y, other_width, other_height = second.xywh.take(second_rows, axis=0).T
+        across = np.minimum(x + width, other_x + other_width) - np.maximum(x, other_x)
+        down = np.minimum(y + height, other_y + other_height) - np.maximum(y, other_y)
+        kept = np.flatnonzero((across > 0) & (across * down > 0))
+        shared, area = across[kept] * down[kept], width[kept] * height[kept]
+        union = area + other_width[kept] * other_height[kept] - shared
+        pieces.append((rows[kept], second_rows[kept], shared / union, shared / area))
+    rows, second_rows, ious, shares = map(np.concatenate, zip(*pieces, strict=True))
+    return rows, second_rows, ious, shares
 
 
 def ranks_within(keys: np.ndarray) -> np.ndarray:

@@ -104,7 +104,7 @@ def _place(
     width, height = size_wh
     left = max(0, min(outline[0], canvas_wh[0] - width))
     tops = [outline[1] - height, outline[3], outline[1], outline[3] - height]
-    tops += [outline[1] - 2 * height, outline[3] + height]
+    tops += [top + step for top, step in zip(tops, (-height, height, height, -height), strict=True)]
     tops = [top for top in tops if 0 <= top <= canvas_wh[1] - height] or [0]
     places = [(left, top, left + width, top + height) for top in tops]
     return places[box_intersections(np.array(places), np.reshape(used, (-1, 4))).sum(axis=1).argmin()]

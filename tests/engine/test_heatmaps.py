@@ -9,6 +9,7 @@ import mmdefect
 from mmdefect.config.loading import load_config
 from mmdefect.config.model_binding import bind_model
 from mmdefect.data.images import read_image
+from mmdefect.data.preprocessing import Preprocessing
 from mmdefect.data.reading import read_dataset
 from mmdefect.engine.detector import Detector, load_detector
 from mmdefect.engine.heatmaps import heat_map
@@ -94,7 +95,10 @@ def test_a_good_part_stays_cold(detector, parts):
 )
 def test_every_model_gives_a_map(detector, parts, name):
     torch.manual_seed(0)
-    model = build_model(bind_model(load_config(name).model, classes=3, size=96)).train()
+    config = load_config(name)
+    size = config.get("fixed_size", 96)
+    detector = replace(detector, preprocessing=Preprocessing(size, square="fixed_size" in config))
+    model = build_model(bind_model(config.model, classes=3, size=size)).train()
     for layer in model.modules():  # with fresh statistics, the image fades away before it reaches the head
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1

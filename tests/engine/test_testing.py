@@ -128,7 +128,7 @@ def test_copies_of_training_images_are_left_out_or_named_even_if_saved_again(
 
     assert (unsplit.images, split.images) == (24, 26)
     assert "copy.png" in unsplit.warnings[0]
-    assert split.overlap == {
+    assert {file: str(how) for file, how in split.overlap.items()} == {
         "images/copy.png": "the same file as training image images/part_0001.png",
         "images/resaved.jpg": "a look-alike of training image images/part_0002.png",
     }

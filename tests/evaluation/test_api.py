@@ -148,3 +148,10 @@ def test_broken_json_is_refused(tmp_path, content):
 def test_a_threshold_in_percent_is_refused_as_it_would_pass_every_part(tmp_path):
     with pytest.raises(mmdefect.InputError, match="from 0 to 1"):
         mmdefect.score(*saved(tmp_path), threshold=25, report=False)
+
+
+def test_the_report_never_overwrites_the_results(tmp_path):
+    truth, results = saved(tmp_path)
+
+    with pytest.raises(mmdefect.InputError, match="would overwrite"):
+        mmdefect.score(truth, Path(results).rename(tmp_path / "scores.json"), work_dir=tmp_path)

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 import mmdefect
 from mmdefect.data.images import read_image, write_image
-from mmdefect.evaluation.assessment import ImageSet, Model
+from mmdefect.evaluation.assessment import ImageSet, Model, Repeat
 from mmdefect.evaluation.coco import write_results, write_truth
 from mmdefect.evaluation.report import publish
 from mmdefect.evaluation.tables import Found, Truth
@@ -176,7 +176,7 @@ def test_the_page_stays_under_10_mb_with_noise_many_classes_and_long_names(tmp_p
     files, groups = [f"{'deep/' * 800}{i}.png" for i in range(3000)], [None] * 3000
     images = ImageSet("noise", "test", classes, files, groups, Truth.of(samples), lambda _: noise)
     history = [{"epoch": i, "loss_cls": 1 / i, "map50": i % 7 / 7, "map50_95": 0.1} for i in range(1, 5000)]
-    seen = dict.fromkeys(range(2000), files[0])
+    seen = dict.fromkeys(range(2000), Repeat("copy", files[0]))
     models = [
         Model(name, Found.of(detections), threshold, "", {}, history, seen, lambda _: np.zeros((480, 480)))
         for name, threshold in (("first", 0.4), ("second", 0.6))
