@@ -11,17 +11,18 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 import numpy as np
 
 from mmdefect.data.dataset import Sample
 from mmdefect.errors import InputError
-from mmdefect.evaluation.tables import BoxTable, Found, Truth
+from mmdefect.evaluation.tables import Found, Truth
 from mmdefect.files import write_atomically
 
 MAX_BYTES = 2**30  # about seven million detections
+_ROWS_AT_ONCE = 256  # as Python objects, rows take several times the room of their text
 
 Id = int | float | str
 _Place = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
@@ -94,9 +95,19 @@ def write_truth(path: Path, samples: Sequence[Sample], classes: Sequence[str]) -
         }
         for number, sample in enumerate(samples, 1)
     ]
+    rows = zip(
+        truth.images.tolist(), truth.labels.tolist(), truth.xywh.tolist(), truth.ignored.tolist(), strict=True
+    )
     annotations = [
-        {"id": number, **row, "area": row["bbox"][2] * row["bbox"][3], "iscrowd": int(crowd)}
-        for number, (row, crowd) in enumerate(zip(_rows(truth), truth.ignored, strict=True), 1)
+        dict(
+            id=number,
+            image_id=image + 1,
+            category_id=label + 1,
+            bbox=box,
+            area=box[2] * box[3],
+            iscrowd=int(crowd),
+        )
+        for number, (image, label, box, crowd) in enumerate(rows, 1)
     ]
     categories = [{"id": number, "name": name} for number, name in enumerate(classes, 1)]
     whole = {"info": {}, "images": images, "categories": categories, "annotations": annotations}
@@ -105,13 +116,11 @@ def write_truth(path: Path, samples: Sequence[Sample], classes: Sequence[str]) -
 
 def write_results(path: Path, found: Found) -> None:
     """Write detections with the ids of ``write_truth``."""
-    rows = [{**row, "score": score} for row, score in zip(_rows(found), found.scores.tolist(), strict=True)]
-    write_atomically(path, msgspec.json.encode(rows))
-
-
-def _rows(table: BoxTable) -> list[dict[str, Any]]:
-    columns = zip(table.images.tolist(), table.labels.tolist(), table.xywh.tolist(), strict=True)
-    return [{"image_id": image + 1, "category_id": label + 1, "bbox": box} for image, label, box in columns]
+    columns, blocks = (found.images + 1, found.labels + 1, found.xywh, found.scores), []
+    for start in range(0, len(found), _ROWS_AT_ONCE):
+        rows = map(_Detection, *(column[start : start + _ROWS_AT_ONCE].tolist() for column in columns))
+        blocks.append(msgspec.json.encode(list(rows))[1:-1])
+    write_atomically(path, b"[%b]" % b",".join(blocks))
 
 
 def read_truth(path: Path) -> CocoTruth:
