@@ -44,6 +44,7 @@ setup(
         "tqdm>=4.66",
         "filelock>=3.13",
         "psutil>=6",
+        "msgspec>=0.19",
         "pydantic>=2.7",
         "platformdirs>=4",
     ],

@@ -1,6 +1,8 @@
 """The ``mmdefect`` command."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 
 from mmdefect.cli import common, data, models, scoring, studies, training
@@ -19,5 +21,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a class name must not crash a console that lacks its script
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = build_parser().parse_args(argv)
     return common.run(arguments.handler, arguments)

@@ -107,6 +107,14 @@ class Lanes:
         for future in waiting:
             yield future.result()
 
+    def run(self, function: Callable[[], Result]) -> Result:
+        """Call a function on one lane's cores.
+
+        Many small operations gain little from all cores, and whenever another program has one of them,
+        the others spin at the end of each operation.
+        """
+        return function() if self.count == 1 else self._pool.submit(function).result()
+
     def close(self) -> None:
         """End the threads."""
         self._pool.shutdown(cancel_futures=True)

@@ -84,7 +84,7 @@ class DefectTrainLoop(EpochBasedTrainLoop):
             runner.message_hub.update_info("iter", self._iter)
             runner.call_hook("before_train_iter", batch_idx=index, data_batch=scenes)
             outputs = self.stepper.step(scenes)
-            self.average.update(self._iter)
+            self.stepper.lanes.run(lambda: self.average.update(self._iter))
             self.progress = self._share_of_time() if self._budget else (self._iter + 1) / self._max_iters
             runner.call_hook("after_train_iter", batch_idx=index, data_batch=scenes, outputs=outputs)
             self._iter += 1

@@ -55,10 +55,7 @@ class Stepper:
             return [self._learn(self._replicas[lane], batch, last=batch is own[-1]) for batch in own]
 
         losses = [each for lane in self.lanes.map(run_lane, range(count)) for each in lane]
-        for doubles in self._parameters[1:]:
-            self._collect(doubles)
-        self._optimizer.step()
-        self._optimizer.zero_grad()
+        self.lanes.run(self._update)
         return {name: torch.stack([each[name] for each in losses]).mean() for name in losses[0]}
 
     def _learn(self, replica: nn.Module, scenes: Sequence[Scene], *, last: bool) -> dict[str, Tensor]:
@@ -74,6 +71,12 @@ class Stepper:
             self._optimizer.backward(total if summed else total / self._optimizer.batches)
         images = len(scenes) * get_world_size() if summed else 1
         return {name: value.detach().float() / images for name, value in losses.items()}
+
+    def _update(self) -> None:
+        for doubles in self._parameters[1:]:
+            self._collect(doubles)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
 
     def _collect(self, doubles: Sequence[Tensor]) -> None:
         sums, terms = [], []
