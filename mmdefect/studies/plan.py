@@ -1,5 +1,6 @@
 """Expanding a study into runs. A run's folder follows from all that decides its result."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,20 +8,24 @@ from typing import Any
 
 from mmengine import Config
 
+from mmdefect.config.binding import bind
 from mmdefect.config.catalogue import find_config
-from mmdefect.config.loading import as_plain, override
+from mmdefect.config.loading import as_plain, load_config, override
 from mmdefect.config.request import MOVABLE, as_options, load_request
 from mmdefect.data.fingerprint import content_digest
 from mmdefect.errors import InputError
 from mmdefect.files import write_atomically
 from mmdefect.studies.identity import key_of, keyed_folder
 from mmdefect.studies.protocol import Protocol
-from mmdefect.studies.run_files import REQUEST
-from mmdefect.studies.spec import DatasetSpec, ModelSpec, Settings, StudySpec
+from mmdefect.studies.reading import read_published, read_study
+from mmdefect.studies.run_files import request_file
+from mmdefect.studies.spec import Overrides, Published, Settings, StudySpec
 from mmdefect.studies.splits import SharedSplit, share_split
 
 # A shared split has already used these.
 _SPENT = dict.fromkeys(("data.groups", "data.fractions", "data.split_seed")) | {"data.drop_classes": ()}
+_OWN_SECTIONS = ("data", "work_dir", "randomness")
+_FREE = ("data.cache_megabytes", "randomness.deterministic")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +37,8 @@ class Job:
     seed: int
     config: str  # the config's name
     request: dict[str, Any]
-    classes: int
+    bound: Config  # with nothing left open, and shared by the row's seeds
+    split: SharedSplit
     folder: Path
 
     def __str__(self) -> str:
@@ -46,9 +52,8 @@ class Job:
             "custom_imports": dict(imports=[*imports, "mmdefect.studies.curve"]),
             "custom_hooks": [*self.request["custom_hooks"], dict(type="HeldOutCurveHook")],
         }
-        folder = self.folder / REQUEST
-        name = min(folder.glob("*.py"), default=folder / f"{self.config}.py")
-        write_atomically(name, "".join(f"{section} = {value!r}\n" for section, value in config.items()))
+        lines = [f"{section} = {value!r}\n" for section, value in config.items()]
+        write_atomically(request_file(self.folder, self.config), "".join(lines))
 
 
 @dataclass(frozen=True)
@@ -56,65 +61,60 @@ class Plan:
     """A study's runs, every model's first seed before any second one."""
 
     spec: StudySpec
+    overrides: Overrides
     splits: dict[str, SharedSplit]
+    published: dict[str, Published]  # for the datasets that have a paper's figures
     jobs: list[Job]
 
 
-def make_plan(
-    spec: StudySpec, home: Path, data_root: Path, work: Path, overrides: Settings, seeds: list[int] | None
-) -> Plan:
-    """Expand a study whose file lies in ``home``. ``overrides`` and ``seeds`` overrule the file."""
+def make_plan(path: Path, data_root: Path, work: Path, overrides: Overrides) -> Plan:
+    """Expand a study file, and check each run's settings before any run starts."""
+    spec, home = read_study(path), path.parent
     configs = {model.name: _locate(model.model, home) for model in spec.models}
-    bases = {name: load_request(path, {}) for name, path in configs.items()}
+    published = {each.name: read_published(each.published, home) for each in spec.datasets if each.published}
     splits, turns = {}, []
+    folders: dict[str, Path] = {}  # rows with the very same settings share a run
     for dataset in spec.datasets:
         protocol = Protocol.of(_locate(dataset.protocol, home)) if dataset.protocol else Protocol()
         split = splits[dataset.name] = share_split(dataset, protocol.data, data_root, work)
         for model in spec.models:
-            request = _request(bases[model.name], protocol, split, [spec, dataset, model, overrides])
-            turns += [
-                (turn, _job(dataset, model, seed, configs[model.name].stem, request, split, work))
-                for turn, seed in enumerate(seeds or model.seeds or spec.seeds)
-            ]
-    return Plan(spec, splits, [job for _, job in sorted(turns, key=lambda each: each[0])])
+            config = configs[model.name]
+            try:
+                request = _request(config, protocol, split, [spec, dataset, model, overrides])
+                bound = bind(request, split.dataset)
+            except InputError as error:
+                raise InputError(f"{path}, {model.name} on {dataset.name}: {error}") from error
+            for turn, seed in enumerate(overrides.seeds or model.seeds or spec.seeds):
+                seeded = override(request, {"randomness.seed": seed})
+                key, name = key_of([_settings(seeded), split.fingerprint]), config.stem
+                folder = folders.setdefault(
+                    key, keyed_folder(work / "runs", f"{dataset.name}-{name}-seed{seed}", key)
+                )
+                turns.append(
+                    (turn, Job(dataset.name, model.name, seed, name, as_plain(seeded), bound, split, folder))
+                )
+    return Plan(
+        spec, overrides, splits, published, [job for _, job in sorted(turns, key=lambda each: each[0])]
+    )
 
 
 def _locate(config: str, home: Path) -> Path:
     return find_config(home / config if config.endswith(".py") else config)
 
 
-def _request(base: Config, protocol: Protocol, split: SharedSplit, levels: list[Settings]) -> Config:
-    request = override(base, protocol.options_for(base.model))
+def _request(config: Path, protocol: Protocol, split: SharedSplit, levels: list[Settings]) -> Config:
+    base = load_config(config)
+    options = protocol.options_for(base.model)
     for level in levels:
         for key in level.cfg_options:
-            if key.partition(".")[0] in ("data", "work_dir", "randomness") and key not in _FREE:
+            if key.partition(".")[0] in _OWN_SECTIONS and key not in _FREE:
                 raise InputError(f"cfg_options cannot set {key}: the study does. Use its own keys for that.")
-        arguments = dict(size=level.size, epochs=level.epochs, batch=level.batch)
-        request = override(request, as_options(arguments, level.cfg_options))
-    options = _SPENT | as_options(split.arguments, None) | {"work_dir": None}
-    if "fixed_size" in request:
-        options["preprocessing.size"] = request.fixed_size
-    if request.load_from and Path(request.load_from).is_file():
-        options["load_from"] = str(Path(request.load_from).resolve())
-    return override(request, options)
-
-
-_FREE = ("data.cache_megabytes", "randomness.deterministic")
-
-
-def _job(
-    dataset: DatasetSpec,
-    model: ModelSpec,
-    seed: int,
-    config: str,
-    request: Config,
-    split: SharedSplit,
-    work: Path,
-) -> Job:
-    request = override(request, {"randomness.seed": seed})
-    key = key_of([_settings(request), split.fingerprint])
-    folder = keyed_folder(work / "runs", f"{dataset.name}-{config}-seed{seed}", key)
-    return Job(dataset.name, model.name, seed, config, as_plain(request), len(split.classes), folder)
+        given = as_options(dict(size=level.size, epochs=level.epochs, batch=level.batch), level.cfg_options)
+        options = {key: value for key, value in options.items() if key not in given} | given
+    options |= _SPENT | as_options(split.arguments, None) | {"work_dir": None}
+    if "fixed_size" in base:
+        options["preprocessing.size"] = base.fixed_size
+    return load_request(config, copy.deepcopy(options))
 
 
 def _settings(request: Config) -> Mapping[str, Any]:

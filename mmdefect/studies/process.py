@@ -7,6 +7,8 @@ from pathlib import Path
 
 from mmdefect.studies.run_files import LOG
 
+KILLED = "The system killed it, as it does when memory runs out."
+
 
 def start(folder: Path, device: str, threads: int) -> "subprocess.Popen[bytes]":
     """Start a run. It ends by itself when this process does."""
@@ -20,10 +22,12 @@ def start(folder: Path, device: str, threads: int) -> "subprocess.Popen[bytes]":
         )
 
 
-def failure(folder: Path, status: int) -> str | None:
-    """Return what went wrong in a run that has ended with this exit status, if anything did."""
+def finish(child: "subprocess.Popen[bytes]", folder: Path) -> str | None:
+    """Wait for a run's process, and return what went wrong, if anything did."""
+    with child:  # leaving this closes its standard input, which would end it
+        status = child.wait()
     if status < 0:
-        return f"It was ended by signal {-status}{', as when memory runs out' if status == -9 else ''}."
+        return KILLED if status == -9 else f"It was ended by signal {-status}."
     if status == 0:
         return None
     lines = (folder / LOG).read_text(encoding="utf-8", errors="replace").strip().splitlines()

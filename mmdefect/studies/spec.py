@@ -12,19 +12,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     NonNegativeInt,
     PositiveInt,
-    ValidationError,
     model_validator,
 )
 
-from mmdefect.config.catalogue import CONFIG_FOLDER
-from mmdefect.data.documents import DocumentError, read_yaml
-from mmdefect.errors import InputError, suggestion
-from mmdefect.files import StrPath
+from mmdefect.errors import suggestion
+from mmdefect.studies.identity import slug
 
-STUDY_FOLDER = CONFIG_FOLDER / "studies"
-MAX_VALUES = 20_000  # in a file, with its aliases written out
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -36,14 +32,14 @@ def _typed(value: Any) -> Any:
         return [_typed(item) for item in value]
     try:
         return _WORDS[value.lower()] if value.lower() in _WORDS else ast.literal_eval(value)
-    except (ValueError, SyntaxError):
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return value
 
 
 def _distinct(values: list[Any]) -> list[Any]:
     for value, count in Counter(getattr(each, "name", each) for each in values).items():
         if count > 1:
-            raise ValueError(f"{value!r} is there {count} times, and each must be different")
+            raise ValueError(f"{value!r} is there {count} times, and each needs a name or value of its own")
     return values
 
 
@@ -53,6 +49,7 @@ def _short_for(key: str) -> BeforeValidator:
 
 Seeds = Annotated[list[NonNegativeInt], Field(min_length=1), AfterValidator(_distinct)]
 Text = Annotated[str, Field(min_length=1)]
+Percent = Annotated[float, Field(ge=0, le=100)]
 
 
 class Section(BaseModel):
@@ -79,6 +76,12 @@ class Settings(Section):
     cfg_options: Annotated[dict[str, Any], AfterValidator(_typed)] = {}
 
 
+class Overrides(Settings):
+    """What the command sets in place of the file."""
+
+    seeds: Seeds | None = None
+
+
 class Augment(Section):
     """An offline-augmented copy of a dataset."""
 
@@ -93,11 +96,12 @@ class DatasetSpec(Settings):
     path: Text
     name: str = ""
     protocol: Text | None = None
-    published: Text | None = None  # a CSV of a paper's figures, relative to the study file
+    published: Text | None = None  # a shipped table's name, or a YAML file's path relative to the study file
     split_file: Text | None = None
     test_pattern: re.Pattern[str] | None = None
     fractions: tuple[float, float, float] | None = None
     groups: Text | None = None
+    groups_if_present: Text | None = None  # a CSV; without it, the pictures decide
     split_seed: NonNegativeInt = 0
     drop_classes: list[str] | None = None
     assume_good: bool = False
@@ -108,7 +112,9 @@ class DatasetSpec(Settings):
         ways = [name for name in ("split_file", "test_pattern", "fractions") if getattr(self, name)]
         if len(ways) > 1:
             raise ValueError(f"{' and '.join(ways)} both choose the split: keep one")
-        if self.leaks and (self.split_file or self.test_pattern or self.groups):
+        if self.groups and self.groups_if_present:
+            raise ValueError("groups and groups_if_present both choose the groups: keep one")
+        if self.leaks and (self.split_file or self.test_pattern or self.groups or self.groups_if_present):
             raise ValueError("augmenting before the split draws it at random: give only fractions")
         self.name = self.name or Path(self.path).name
         return self
@@ -149,6 +155,7 @@ class StudySpec(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        _distinct([slug(dataset.name) for dataset in self.datasets])  # each names a folder
         names = [model.name for model in self.models]
         self.reference = self.reference or names[0]
         if self.reference not in names:
@@ -158,46 +165,25 @@ class StudySpec(Settings):
         return self
 
 
-def shipped_studies() -> dict[str, Path]:
-    """Return the shipped study files by name, such as ``cpu/neu_det``."""
-    paths = sorted(STUDY_FOLDER.rglob("*.yaml"))
-    return {path.relative_to(STUDY_FOLDER).with_suffix("").as_posix(): path for path in paths}
+class Figures(Section):
+    """One row of a paper's table, in its units: percent, millions, billions and milliseconds."""
+
+    parameters: FiniteFloat | None = None
+    gflops: FiniteFloat | None = None
+    latency_ms: FiniteFloat | None = None
+    precision: Percent | None = None
+    recall: Percent | None = None
+    map50: Percent | None = None
+    map50_95: Percent | None = None
+    ap50: dict[str, Percent] = {}
+    p: FiniteFloat | None = None  # Wilcoxon's, against `Published.reference`
+    d: FiniteFloat | None = None
 
 
-def find_study(study: StrPath) -> Path:
-    """Return the file that a path or a shipped study's name stands for."""
-    shipped, name = shipped_studies(), str(study).removesuffix(".yaml")
-    path = Path(study) if Path(study).is_file() else shipped.get(name)
-    if path is None:
-        raise InputError(
-            f"{study} is neither a file nor a shipped study.{suggestion(name, shipped)} "
-            f"Those are: {', '.join(shipped)}."
-        )
-    return path.resolve()
+class Published(Section):
+    """A paper's figures for one dataset. A row is found by a model's name, or else by its config's."""
 
-
-def read_study(path: Path) -> StudySpec:
-    """Read and check a study file."""
-    try:
-        content = read_yaml(path)
-    except DocumentError as error:
-        raise error.naming(path) from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path}: not a study file, which holds `models:` and `datasets:`.")
-    _check_size(path, content)
-    try:
-        return StudySpec.model_validate(content)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = [f"entry {part + 1}" if isinstance(part, int) else part for part in fault["loc"]]
-        found = f", not {fault['input']!r:.60}" if isinstance(fault["input"], str) else ""
-        message = fault["msg"].removeprefix("Value error, ") + found
-        raise InputError(f"{', '.join([str(path), *place])}: {message}") from error
-
-
-def _check_size(path: Path, content: Any) -> None:
-    values = [content]
-    for value in values:
-        values += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        if len(values) > MAX_VALUES:
-            raise InputError(f"{path}: holds over {MAX_VALUES:,} values. Split it into several studies.")
+    version: Literal["1"] = "1"
+    source: Text  # completes "In brackets: "
+    reference: str = ""
+    rows: dict[str, Figures]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mmdefect.errors import InputError
 from mmdefect.files import write_json
-from mmdefect.studies.run_files import REQUEST, SCORES, TEST, is_trained
+from mmdefect.studies.run_files import RESULT, TEST, is_trained, request_file
 
 
 def complete(folder: Path, device: str) -> None:
@@ -19,12 +19,12 @@ def complete(folder: Path, device: str) -> None:
     from mmdefect.engine.testing import test
     from mmdefect.engine.training import train
 
-    config = min((folder / REQUEST).glob("*.py"))
+    config = request_file(folder)
     data = load_config(config).data
     if not is_trained(folder):
         resume = (folder / LAST).exists()
         train(config, data.root, split_file=data.split_file, work_dir=folder, resume=resume, device=device)
-    write_json(folder / SCORES, asdict(test(folder, data.root, work_dir=folder / TEST, device=device)))
+    write_json(folder / RESULT, asdict(test(folder, data.root, work_dir=folder / TEST, device=device)))
 
 
 def _end_with_study() -> None:

@@ -1,4 +1,6 @@
 title: YOLO-RDM and its baseline on Magnetic Tile, at a size for two cores
+notes:
+  - The grouped split keeps the good parts. The paper's order has only defective images, as many as the paper.
 size: 224
 seeds: [0]
 cfg_options:
@@ -9,11 +11,13 @@ models:
 datasets:
   - name: Magnetic Tile, grouped
     path: magnetic-tile
-    groups: magnetic-tile-groups.csv
+    groups_if_present: magnetic-tile-groups.csv
+    published: yolo_rdm_magnetic_tile
     fractions: [0.8, 0, 0.2]
     epochs: 20
   - name: Magnetic Tile, paper's order
     path: magnetic-tile
     augment: {total: 1820, order: before_split, drop_good: true}
+    published: yolo_rdm_magnetic_tile
     fractions: [0.8, 0, 0.2]
     epochs: 12

@@ -1,4 +1,6 @@
 title: YOLO-RDM, DSL-YOLO and its ablations on NEU-DET, at a size for two cores
+notes:
+  - D is C2f_DWRB, S is SADown with SPD-Conv, and L is LASPPF.
 size: 128
 epochs: 20
 seeds: [0, 1, 2]
@@ -16,4 +18,5 @@ models:
 datasets:
   - name: NEU-DET
     path: neu-det
+    published: dsl_yolo_neu_det
     test_pattern: '[05]\.jpg$'  # images whose number is a multiple of 5

@@ -1,0 +1,21 @@
+title: YOLO-RDM and its baselines on NEU-DET without crazing
+notes:
+  - RetinaNet and SSD start from scratch here, and from pretrained weights in the paper.
+  - YOLOv6s is MMYOLO's, which is larger than the paper's.
+seeds: [42, 35, 41]
+reference: YOLO-RDM
+models:
+  - {name: YOLOv5s (anchor-free), model: yolov5su}
+  - {name: YOLOv6s, model: yolov6s}
+  - {name: YOLOv8s, model: yolov8s}
+  - {name: YOLOv9s, model: yolov9s}
+  - {name: YOLOv10s, model: yolov10s}
+  - {name: RetinaNet, model: retinanet}
+  - {name: SSD, model: ssd}
+  - {name: YOLOv8n (light head), model: yolo_rdm_baseline}
+  - {name: YOLO-RDM, model: yolo_rdm}
+datasets:
+  - name: NEU-DET, five classes
+    path: neu-det
+    protocol: yolo_rdm_neu_det
+    published: yolo_rdm_neu_det
