@@ -17,7 +17,7 @@ from mmdefect.errors import InputError, suggestion
 from mmdefect.evaluation.assessment import check_threshold
 from mmdefect.files import StrPath
 from mmdefect.geometry.detections import Detections
-from mmdefect.pages.drawing import draw_boxes, draw_heat
+from mmdefect.pages.drawing import draw_boxes, draw_heat, legible_side
 from mmdefect.progress import logger, progress
 
 
@@ -140,4 +140,11 @@ def _drawn(
 ) -> np.ndarray:
     pixels = detector.preprocessing.intensity.apply(image)
     pixels = pixels if heat is None else draw_heat(pixels, heat)
-    return draw_boxes(pixels, found.boxes, found.labels, detector.classes, scores=found.scores)
+    return draw_boxes(
+        pixels,
+        found.boxes,
+        found.labels,
+        detector.classes,
+        scores=found.scores,
+        longest_side=legible_side(pixels),
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from mmdefect.evaluation.results import Result
 from mmdefect.evaluation.tables import Found, Truth
 from mmdefect.files import StrPath
 from mmdefect.geometry.detections import Detections
-from mmdefect.pages.drawing import draw_boxes, side_by_side
+from mmdefect.pages.drawing import draw_boxes, legible_side, side_by_side
 from mmdefect.pages.wording import counted
 from mmdefect.progress import progress
 
@@ -184,12 +185,9 @@ def _show(folder: Path, held: HeldOut, detector: Detector, detections: Sequence[
     for (path, target), sample, found in zip(
         progress(targets.items(), "Drawing"), held.samples, detections, strict=True
     ):
-        pixels, found = (
-            detector.preprocessing.intensity.apply(read_image(path)),
-            found.above(detector.threshold),
-        )
-        labels = draw_boxes(
-            pixels, sample.boxes[~sample.ignored], sample.labels[~sample.ignored], detector.classes
-        )
-        model = draw_boxes(pixels, found.boxes, found.labels, detector.classes, scores=found.scores)
+        pixels = detector.preprocessing.intensity.apply(read_image(path))
+        draw = partial(draw_boxes, pixels, classes=detector.classes, longest_side=legible_side(pixels))
+        kept = found.above(detector.threshold)
+        labels = draw(sample.boxes[~sample.ignored], sample.labels[~sample.ignored])
+        model = draw(kept.boxes, kept.labels, scores=kept.scores)
         write_image(target, side_by_side([labels, model], ["Labels", "Model"]))

@@ -12,7 +12,7 @@ from mmdefect.evaluation.assessment import Assessment
 from mmdefect.evaluation.curves import RECALLS, f1_curves, precision_curves
 from mmdefect.evaluation.parts import Rate
 from mmdefect.pages.colours import INK, MUTED, PALETTE, class_colour
-from mmdefect.pages.fonts import shortened
+from mmdefect.pages.fonts import lettering, shortened
 from mmdefect.pages.wording import percent
 
 MAX_CLASSES = len(PALETTE)
@@ -198,14 +198,16 @@ def _class_line(axes: Axes, across: np.ndarray, up: np.ndarray, label: int) -> L
 
 
 def _entry(name: str, figure: float | None, length: int = 18) -> str:
-    return (
-        f"{shortened(name, length)}\N{LEFT-TO-RIGHT MARK}  {percent(figure)}"  # after the name, in any script
-    )
+    mark = "\N{LEFT-TO-RIGHT MARK}"  # keeps the figure after the name, in any script
+    return f"{mark}{shortened(name, length)}{mark}  {percent(figure)}"
 
 
 def _legend(figure: Figure, entries: Sequence[tuple[Line2D, str]]) -> None:
+    lines, texts = zip(*entries, strict=True)
+    widest = max(lettering(text, 8).shape[1] for text in texts) + 20  # points, with the line's sample
+    columns = max(1, min(3, int(figure.get_figwidth() * 72 / widest)))
     figure.legend(
-        *zip(*entries, strict=True), loc="outside lower center", ncols=3, handlelength=1.2, columnspacing=1.2
+        lines, texts, loc="outside lower center", ncols=columns, handlelength=1.2, columnspacing=1.2
     )
 
 

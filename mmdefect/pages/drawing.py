@@ -39,6 +39,11 @@ def resized(image: np.ndarray, longest_side: int) -> np.ndarray:
     return np.array(picture).reshape(height, width, -1)
 
 
+def legible_side(image: np.ndarray) -> int:
+    """Return the longest side at which to draw on an image: its own, unless tags would bury the defects."""
+    return max(480, *image.shape[:2])
+
+
 def draw_boxes(
     image: np.ndarray,
     boxes: np.ndarray,

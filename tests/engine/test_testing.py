@@ -82,7 +82,7 @@ def test_the_report_has_training_curves_heat_maps_and_the_second_model(tested):
     } <= figures
     assert result.comparison.model != result.model
     assert result.comparison.scores.map50 > 0.5
-    assert [read_image(path).shape[1] > 2 * 96 for path in (folder / "shown").iterdir()] == [True] * 40
+    assert [read_image(path).shape[1] > 2 * 480 for path in (folder / "shown").iterdir()] == [True] * 40
 
 
 def test_a_moved_dataset_keeps_the_runs_split(tested, generated_parts, tmp_path):
