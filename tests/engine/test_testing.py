@@ -16,6 +16,7 @@ from mmdefect.cli.main import main
 from mmdefect.cli.scoring import run_test, tool_parser
 from mmdefect.data.generated import generate_parts
 from mmdefect.data.images import read_image
+from mmdefect.engine.checkpoint import read_checkpoint, write_checkpoint
 
 TOOL = Path(__file__).parents[2] / "tools" / "test.py"
 
@@ -135,17 +136,17 @@ def test_copies_of_training_images_are_left_out_or_named_even_if_saved_again(
     assert f"On the other 24, mAP50 is {unsplit.map50:.1%}" in split.warnings[0]
 
 
-def test_without_a_test_split_val_is_scored_and_its_reuse_is_stated(generated_parts, tmp_path):
-    rows = "".join(f"images/part_{n:04}.png,{'train' if n < 16 else 'val'}\n" for n in range(24))
-    (tmp_path / "split.csv").write_text(f"file,split\n{rows}")
-    mmdefect.train(
-        "yolov8n", generated_parts, split_file=tmp_path / "split.csv", epochs=1, work_dir=tmp_path / "run"
-    )
+def test_without_a_test_split_val_is_scored_and_its_reuse_is_stated(trained_run, tmp_path):
+    checkpoint = read_checkpoint(trained_run / "best.pth")
+    checkpoint["images"] = json.dumps([row for row in json.loads(checkpoint["images"]) if row[1] != "test"])
+    write_checkpoint(tmp_path / "best.pth", checkpoint)
 
-    result = scores(tmp_path / "run")
+    result = scores(tmp_path)
 
-    assert (result.split, result.images, result.overlap) == ("val", 8, {})
-    assert "also chose the checkpoint and the threshold" in result.warnings[0]
+    record = checkpoint["record"]
+    assert (result.split, result.images, result.overlap) == ("val", 40, {})
+    assert result.map50 == pytest.approx(record["history"][record["best_epoch"] - 1]["map50"], abs=0.02)
+    assert "also chose the checkpoint and the threshold" in result.warnings[-1]
 
 
 @pytest.mark.parametrize("own", [True, False])

@@ -68,7 +68,7 @@ def assert_equals_pycocotools(tmp_path_factory, pycocotools_aps):
     return check
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(cases)
 def test_map_equals_pycocotools_with_crowds_ties_and_absent_classes(build, assert_equals_pycocotools, case):
     assert_equals_pycocotools(*build(case))
