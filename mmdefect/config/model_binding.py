@@ -1,21 +1,13 @@
 """Filling in what a network's config takes from the dataset and the image size."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from mmengine import ConfigDict
 
+from mmdefect.config.loading import sections
 from mmdefect.errors import InputError
-
-
-def _sections(node: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(node, dict):
-        yield node
-        node = list(node.values())
-    if isinstance(node, list | tuple):
-        for child in node:
-            yield from _sections(child)
 
 
 def bind_model(model_cfg: Mapping[str, Any], *, classes: int, size: int) -> ConfigDict:
@@ -24,7 +16,7 @@ def bind_model(model_cfg: Mapping[str, Any], *, classes: int, size: int) -> Conf
     Binding again gives the same as binding the original.
     """
     bound = ConfigDict(copy.deepcopy(model_cfg))
-    for section in _sections(bound):
+    for section in sections(bound):
         if "num_classes" in section:
             section["num_classes"] = classes
         if "image_size" in section:  # a head that scales its anchors and loss weights
@@ -34,7 +26,7 @@ def bind_model(model_cfg: Mapping[str, Any], *, classes: int, size: int) -> Conf
 
 def classes_of(model_cfg: Mapping[str, Any]) -> int:
     """Return the number of classes that a config's ``model`` states."""
-    for section in _sections(model_cfg):
+    for section in sections(model_cfg):
         if "num_classes" in section:
             return int(section["num_classes"])
     raise InputError("The config's `model` states no num_classes. Add it to the head.")

@@ -1,6 +1,7 @@
 """Parallel convolutions that train apart and fold into one (Ding et al., RepVGG and UniRepLKNet)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -36,13 +37,13 @@ class ParallelConvs(nn.Module):
     @torch.no_grad()
     def fold(self) -> nn.Module:
         """Return the one convolution that computes the same function."""
-        units = list(fold(self.branches).children())
+        units: list[Any] = list(fold(self.branches).children())
         if any(unit.with_norm for unit in units):  # a norm such as GroupNorm depends on its input
             return self
-        convs = [unit.get_submodule("conv") for unit in units]
+        convs = [unit.conv for unit in units]
         kernel = torch.zeros_like(convs[0].weight)
         for conv in convs:
             margin = convs[0].padding[0] - conv.padding[0]
             taps = slice(margin, kernel.shape[-1] - margin, conv.dilation[0])
             kernel[..., taps, taps] += conv.weight
-        return plain_convolution(convs[0], kernel, sum(conv.bias for conv in convs))
+        return plain_convolution(convs[0], kernel, torch.stack([conv.bias for conv in convs]).sum(0))

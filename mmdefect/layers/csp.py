@@ -1,6 +1,4 @@
-"""YOLOv8's stage blocks, with the unit left open. Their weights have the same names as MMYOLO's."""
-
-from typing import Any
+"""YOLOv8's stage blocks, with the unit left open. C2f's weights have the same names as MMYOLO's."""
 
 from mmyolo.models.layers import SPPFBottleneck
 from torch import Tensor, nn
@@ -35,10 +33,6 @@ class Bottleneck(nn.Module):
         return x + y if self.add_identity else y
 
 
-def _build_units(count: int, default_type: type, unit: Config | None, **arguments: Any) -> list[nn.Module]:
-    return [MODELS.build({"type": default_type, **arguments, **(unit or {})}) for _ in range(count)]
-
-
 @MODELS.register_module()
 class C2f(nn.Module):
     """Splits a 1x1 convolution in halves, runs a chain of units on the second, and merges every result.
@@ -47,6 +41,7 @@ class C2f(nn.Module):
     """
 
     default_unit: type[nn.Module] = Bottleneck
+    merges_every_unit = True
 
     def __init__(
         self,
@@ -61,42 +56,21 @@ class C2f(nn.Module):
         super().__init__()
         half = out_channels // 2
         style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
+        merged = 2 + num_blocks if self.merges_every_unit else 2
         self.main_conv = conv_unit(in_channels, 2 * half, **style)
-        self.final_conv = conv_unit((2 + num_blocks) * half, out_channels, **style)
-        self.blocks = nn.ModuleList(
-            _build_units(
-                num_blocks, self.default_unit, unit, channels=half, add_identity=add_identity, **style
-            )
-        )
+        self.final_conv = conv_unit(merged * half, out_channels, **style)
+        defaults = dict(type=self.default_unit, channels=half, add_identity=add_identity, **style)
+        self.blocks = nn.ModuleList(MODELS.build({**defaults, **(unit or {})}) for _ in range(num_blocks))
 
     def forward(self, x: Tensor) -> Tensor:
         maps = halves(self.main_conv(x))
         for block in self.blocks:
             maps.append(block(maps[-1]))
-        return self.final_conv(concat(maps))
+        return self.final_conv(concat(maps if self.merges_every_unit else [maps[0], maps[-1]]))
 
 
 @MODELS.register_module()
-class C3(nn.Module):
-    """Merges two half-width 1x1 convolutions, the first followed by a chain of units. See :class:`C2f`."""
+class C3(C2f):
+    """YOLOv5's stage block: as :class:`C2f`, but it merges only the first half and the last unit's result."""
 
-    def __init__(
-        self,
-        in_channels: int,
-        out_channels: int,
-        num_blocks: int = 1,
-        add_identity: bool = True,
-        unit: Config | None = None,
-        norm_cfg: Config = BATCH_NORM,
-        act_cfg: Config = SILU,
-    ) -> None:
-        super().__init__()
-        half = out_channels // 2
-        style: Config = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
-        units = _build_units(num_blocks, Bottleneck, unit, channels=half, add_identity=add_identity, **style)
-        self.main = nn.Sequential(conv_unit(in_channels, half, **style), *units)
-        self.short_conv = conv_unit(in_channels, half, **style)
-        self.final_conv = conv_unit(2 * half, out_channels, **style)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.final_conv(concat([self.main(x), self.short_conv(x)]))
+    merges_every_unit = False

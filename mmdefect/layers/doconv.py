@@ -31,7 +31,9 @@ class DOConv(nn.Conv2d):
 
     def kernel(self) -> Tensor:
         """Return the kernel that is applied, of the shape of ``weight``."""
-        extra = self.weight.flatten(2).transpose(0, 1).contiguous() @ self.depthwise.mT.contiguous()
+        extra = (
+            self.weight.flatten(2).transpose(0, 1).contiguous() @ self.depthwise.transpose(1, 2).contiguous()
+        )
         return self.weight + extra.transpose(0, 1).unflatten(2, self.kernel_size)
 
     def forward(self, input: Tensor) -> Tensor:

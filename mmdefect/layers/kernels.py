@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
+from torch.nn.grad import conv2d_weight
 
 from mmdefect.registry import MODELS
 
@@ -144,7 +145,7 @@ class _Depthwise(torch.autograd.Function):
             )[0]
 
         if reach == (2, 2) and dilation == (1, 1):  # the one shape that has a fast kernel of its own
-            for_kernel = nn.grad.conv2d_weight(x, kernel.shape, *arguments)
+            for_kernel = conv2d_weight(x, kernel.shape, *arguments)
         else:  # each image's gradient slides over that image, with stride and dilation in swapped roles
             images = _map(_pad(x, padding).permute(2, 3, 0, 1).flatten(2)[None])
             sliding = gradient.flatten(0, 1)[:, None]

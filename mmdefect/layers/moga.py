@@ -4,6 +4,8 @@ The paper scales whole maps by per-channel vectors. Here each vector scales the 
 instead, at every step: the function and its gradients are the same, at a fraction of the memory traffic.
 """
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -38,7 +40,7 @@ class SpatialAggregation(nn.Module):
         self.far = _depthwise(self.widths[2], 7, 3)
         self.value = nn.Conv2d(channels, channels, 1)
         self.gate = nn.Conv2d(channels, channels, 1)
-        self.project = nn.Conv2d(channels, channels, 1)
+        self.project: Any = nn.Conv2d(channels, channels, 1)
         self.scale = _scale(channels)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -74,9 +76,9 @@ class ChannelAggregation(nn.Module):
         self.norm = nn.BatchNorm2d(channels)
         self.expand = nn.Conv2d(channels, hidden, 1)
         self.mix = _depthwise(hidden, 3)
-        self.summary = nn.Conv2d(hidden, 1, 1)
+        self.summary: Any = nn.Conv2d(hidden, 1, 1)
         self.contrast = _scale(hidden)
-        self.project = nn.Conv2d(hidden, channels, 1)
+        self.project: Any = nn.Conv2d(hidden, channels, 1)
         self.scale = _scale(channels)
 
     def forward(self, x: Tensor) -> Tensor:

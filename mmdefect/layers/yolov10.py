@@ -77,8 +77,10 @@ class PSA(nn.Module):
 
     def _attend(self, x: Tensor) -> Tensor:
         widths = [_KEY_WIDTH, _KEY_WIDTH, _VALUE_WIDTH]
-        heads = self.qkv(x).flatten(2).mT.unflatten(2, (-1, sum(widths))).transpose(1, 2)
+        heads = self.qkv(x).flatten(2).transpose(1, 2).unflatten(2, (-1, sum(widths))).transpose(1, 2)
         queries, keys, values = heads.split(widths, 3)
         weighted = F.scaled_dot_product_attention(queries, keys, values)
-        weighted, values = (each.transpose(1, 2).flatten(2).mT.reshape_as(x) for each in (weighted, values))
+        weighted, values = (
+            each.transpose(1, 2).flatten(2).transpose(1, 2).reshape_as(x) for each in (weighted, values)
+        )
         return self.project(weighted + self.position(values))

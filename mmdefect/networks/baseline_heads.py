@@ -35,14 +35,40 @@ class _Float32Loss:
             return super().loss_by_feat(*_in_float32(arguments))  # type: ignore[misc]
 
 
+def _within_reach(truth: Tensor, anchors: Tensor, reach: float) -> Tensor:
+    """Resize each box of (T, 6) as little as brings both its sides within a factor ``reach`` of an anchor's."""
+    centres, sizes = (truth[:, 2:4] + truth[:, 4:]) / 2, truth[:, 4:] - truth[:, 2:4]
+    options = sizes[:, None].clamp(anchors / reach, anchors * reach)
+    change = (options / sizes[:, None]).log().abs().sum(2)
+    sizes = options.take_along_dim(change.argmin(1)[:, None, None], 1)[:, 0]
+    return torch.cat([truth[:, :2], centres - sizes / 2, centres + sizes / 2], 1)
+
+
 class _ScaledAnchorHead(_Float32Loss):
-    """Scales the anchors and the loss weights with ``image_size`` and the classes, by YOLOv5's rule."""
+    """Scales the anchors and the loss weights with ``image_size`` and the classes, by YOLOv5's rule.
+
+    Upstream learns a box that is far from every anchor's shape, such as a scratch, as background. Here it
+    is learnt in the nearest shape that an anchor accepts.
+    """
+
+    loss_cls: Any
+    loss_obj: Any
+    num_classes: int
+    prior_generator: Any
+    prior_match_thr: float
 
     def __init__(self, image_size: int, prior_generator: Config, **arguments: Any) -> None:
         head: Any = super()
         head.__init__(prior_generator=_scale_anchors(prior_generator, image_size), **arguments)
-        self.loss_cls.loss_weight *= self.num_classes / COCO_CLASSES  # type: ignore[attr-defined]
-        self.loss_obj.loss_weight *= (image_size / COCO_SIZE) ** 2  # type: ignore[attr-defined]
+        self.loss_cls.loss_weight *= self.num_classes / COCO_CLASSES
+        self.loss_obj.loss_weight *= (image_size / COCO_SIZE) ** 2
+
+    def loss_by_feat(self, *arguments: Any) -> dict[str, Any]:
+        if not isinstance(arguments[3], Tensor):  # a list of instances, from MMYOLO's slower data path
+            return super().loss_by_feat(*arguments)
+        *maps, truth, metas = arguments
+        anchors = truth.new_tensor(self.prior_generator.base_sizes).flatten(0, 1)
+        return super().loss_by_feat(*maps, _within_reach(truth, anchors, 0.99 * self.prior_match_thr), metas)
 
 
 @MODELS.register_module()

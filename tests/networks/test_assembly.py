@@ -13,6 +13,7 @@ from mmengine.structures import InstanceData
 from mmdefect import InputError
 from mmdefect.config.loading import load_config
 from mmdefect.config.model_binding import bind_model, classes_of
+from mmdefect.networks.baseline_heads import _within_reach
 from mmdefect.networks.building import build_model
 from mmdefect.networks.dense import DenseDetector
 from mmdefect.registry import MODELS
@@ -124,6 +125,18 @@ def test_anchors_and_loss_weights_follow_size_and_classes(name):
     torch.testing.assert_close(small.priors_base_sizes * 4, coco.priors_base_sizes)
     assert (coco.loss_cls.loss_weight, coco.loss_obj.loss_weight) == (0.5, 1)
     assert (small.loss_cls.loss_weight, small.loss_obj.loss_weight) == (0.5 / 20, 1 / 16)
+
+
+@pytest.mark.parametrize("name", ["yolov5n", "yolov7_tiny"])
+def test_a_scratch_that_fits_no_anchor_is_not_learnt_as_background(name):
+    losses = build(name)(torch.rand(2, 3, 64, 64), packed([0, 1, 30, 2, 31, 62.0]), mode="loss")
+    assert losses["loss_bbox"] > 0
+
+
+def test_only_boxes_out_of_every_anchors_reach_are_resized():
+    truth = torch.tensor([[0, 1, 10, 10, 30, 50], [1, 2, 50, 0, 51, 100.0]])
+    resized = _within_reach(truth, torch.tensor([[10, 10], [20, 60.0]]), 4)
+    assert resized.tolist() == [[0, 1, 10, 10, 30, 50], [1, 2, 48, 0, 53, 100]]
 
 
 def test_yolov5s_loss_leaves_the_truth_alone():
