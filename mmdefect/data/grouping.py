@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from mmdefect.data.dataset import Dataset, Sample
 from mmdefect.data.listing import suffix
 from mmdefect.data.lookalikes import group_lookalikes
 from mmdefect.data.names import folder_of, stem
 from mmdefect.data.scanning import Scan
+from mmdefect.data.sets import DisjointSets
 from mmdefect.data.split_file import read_groups
 from mmdefect.errors import InputError
 
@@ -24,10 +23,11 @@ def picture_groups(samples: Sequence[Sample], scans: Mapping[str, Scan]) -> tupl
 
     Also returns whether so many images look alike that they had to be cut into several groups.
     """
+    # Later pictures tend to have higher numbers, so one that joins a group leaves its name, and side, alone.
+    samples = sorted(samples, key=lambda s: re.sub(r"\d+", lambda digits: digits[0].zfill(20), s.file))
     distinct = {sample.digest: sample for sample in samples}
     signed = {digest: found for digest, s in distinct.items() if (found := scans[s.file].signature)}
-    resized = len({sample.size_hw for sample in samples}) > 1
-    firsts, cut = group_lookalikes(list(signed.values()), resized=resized)
+    firsts, cut = group_lookalikes(list(signed.values()))
     alike = dict(zip(signed, firsts, strict=True))
     ties = [
         *_sharing(
@@ -98,9 +98,9 @@ def _sharing(keys: Mapping[str, Hashable]) -> list[list[str]]:
 
 def _joined(names: Mapping[str, str], ties: Iterable[list[str]]) -> dict[str, str]:
     """Return for each file the name of the first file that it is tied to."""
-    groups = DisjointSet(names)
+    groups = DisjointSets(names)
     for first, *others in ties:
         for other in others:
-            groups.merge(first, other)
+            groups.join(first, other)
     chosen: dict[str, str] = {}
     return {file: chosen.setdefault(groups[file], name) for file, name in names.items()}

@@ -56,7 +56,7 @@ def learn_intensity(dataset: Dataset, samples: Sequence[Sample]) -> Intensity:
     if not samples or read_image(dataset.path(samples[0])).dtype == np.uint8:
         return Intensity()
     ranges = [
-        level_range(read_image(dataset.path(sample)))
+        _level_range(read_image(dataset.path(sample)))
         for sample in progress(samples, "Learning the intensity range")
     ]
     bits = 12 if max(high for _, high in ranges) < 2**12 else 16
@@ -67,8 +67,9 @@ def learn_intensity(dataset: Dataset, samples: Sequence[Sample]) -> Intensity:
     return Intensity(bits, max(low - margin, 0), min(high + margin, 2**bits - 1))
 
 
-def level_range(image: np.ndarray) -> tuple[int, int]:
+def _level_range(image: np.ndarray) -> tuple[int, int]:
     """Return an image's darkest and brightest level, stray pixels aside."""
+    image = image[:: 1 + image.size // 2**24]  # enough rows of a line-scan image
     below = np.bincount(image.ravel()).cumsum()
     stray = int(_STRAY_SHARE * image.size)
     return int(np.searchsorted(below, stray + 1)), int(np.searchsorted(below, image.size - stray))

@@ -1,14 +1,13 @@
-"""Finding pictures that show the same piece of surface, without their names."""
+"""Finding pictures that show the same piece of surface. Only their pixels decide."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import scipy.fft
-from scipy.cluster.hierarchy import DisjointSet
 
+from mmdefect.data.sets import DisjointSets
 from mmdefect.data.signatures import Signature, Spectrum
 
-_NEIGHBOURS = 8  # candidates that are correlated with each picture
+_NEIGHBOURS = 7  # candidates that are correlated with each picture
 _BLOCK = 20_000  # pictures that are searched together; bounds the search's cost for each
 _BATCH = 128
 _PROBES = 3
@@ -17,21 +16,21 @@ _MARGIN = 2.3
 _FINE_MATCH, _COARSE_MATCH, _STRETCHED_MATCH = 0.17, 0.36, 0.55
 
 
-def group_lookalikes(signatures: Sequence[Signature], *, resized: bool) -> tuple[list[int], bool]:
+def group_lookalikes(signatures: Sequence[Signature]) -> tuple[list[int], bool]:
     """Return for each picture the position of the first in its group, and whether any group had to be cut.
 
-    ``resized`` also looks for copies at another size. No group grows past a tenth of a large dataset, so
+    No group grows past a tenth of a large dataset, so
     that a long run of overlapping frames, or a product whose parts all look alike, can still be split.
     """
     count = len(signatures)
-    groups = DisjointSet(range(count))
+    groups = DisjointSets(range(count))
     largest, cut = max(count // 10, 24), False
     if count > 1:
         fine = _Spectra([signature.fine for signature in signatures])
         coarse = _Spectra([signature.coarse for signature in signatures], turns=True)
         searches = [(fine, [(fine, _FINE_MATCH), (coarse, _COARSE_MATCH)])]
-        if resized:
-            stretched = _Spectra([signature.stretched for signature in signatures], turns=True)
+        if squares := [signature.stretched for signature in signatures if signature.stretched]:
+            stretched = _Spectra(squares, turns=True)
             searches.append((stretched, [(stretched, _STRETCHED_MATCH)]))
         for searched, tests in searches:
             pairs = _candidates(searched.descriptors())
@@ -39,9 +38,9 @@ def group_lookalikes(signatures: Sequence[Signature], *, resized: bool) -> tuple
                 homes = np.array([groups[position] for position in range(count)])
                 pairs = pairs[homes[pairs[:, 0]] != homes[pairs[:, 1]]]
                 for first, second in spectra.matches(pairs, threshold).tolist():
-                    if groups.subset_size(first) + groups.subset_size(second) <= largest:
-                        groups.merge(first, second)
-                    cut |= not groups.connected(first, second)
+                    if groups.size(first) + groups.size(second) <= largest:
+                        groups.join(first, second)
+                    cut |= groups[first] != groups[second]
     firsts: dict[int, int] = {}
     return [firsts.setdefault(groups[position], position) for position in range(count)], cut
 
@@ -102,7 +101,7 @@ class _Spectra:
         for batch in _batches(pairs):
             first, second = self._own(batch[:, 0]).conj(), self._own(batch[:, 1])
             poses = _poses(second) if self._turns else [second]
-            peaks.append(np.max([_peak(scipy.fft.irfft2(first * pose)) for pose in poses], axis=0))
+            peaks.append(np.max([_peak(np.fft.irfft2(first * pose)) for pose in poses], axis=0))
         return np.concatenate(peaks)
 
 
@@ -138,14 +137,14 @@ def _batches(rows: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _candidates(vectors: np.ndarray) -> np.ndarray:
-    """Return pairs (M, 2) of each picture and its nearest neighbours.
+    """Return pairs (M, 2) of each picture with its nearest neighbours, and with the next two in order.
 
     A very large dataset is searched in blocks, cut once by name and once by overall appearance.
     """
     orders = [np.arange(len(vectors))]
     if len(vectors) > _BLOCK:
         orders.append(np.argsort(vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -1]))
-    pairs = []
+    pairs = [np.stack([orders[0][:-step], orders[0][step:]], axis=1) for step in (1, 2)]
     for order in orders:
         for block in np.array_split(order, -(-len(order) // _BLOCK)):
             members, wanted = vectors[block], min(_NEIGHBOURS, len(block) - 1)

@@ -31,7 +31,7 @@ def scan_images(dataset: Dataset, *, decode: bool = True) -> tuple[Dataset, dict
     if not dataset.samples:
         return dataset, {}
     sizes = [sample.size_hw for sample in dataset.samples]
-    factor, pixels = shrink_factor(sizes), np.prod(sizes, axis=1)
+    factor, pixels, resized = shrink_factor(sizes), np.prod(sizes, axis=1), len(set(sizes)) > 1
 
     def scan(sample: Sample) -> Scan:
         try:
@@ -41,7 +41,7 @@ def scan_images(dataset: Dataset, *, decode: bool = True) -> tuple[Dataset, dict
             image = decode_image(content, sample.file)
         except ImageError as error:
             return Scan(fault=error.reason)
-        return Scan(content_digest(content), image.itemsize * 8, sign(image, factor))
+        return Scan(content_digest(content), image.itemsize * 8, sign(image, factor, resized=resized))
 
     threads = min(os.cpu_count() or 1, 8, _PIXELS_IN_FLIGHT // int(pixels.max()))
     pool = ThreadPoolExecutor(max(threads, 1))

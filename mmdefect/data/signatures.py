@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import scipy.fft
 
 FINE, COARSE = 64, 32  # sides of the torus
 _WORKING_SIDE = 90  # pixels, to within a factor of two
@@ -31,7 +30,7 @@ class Signature:
 
     fine: Spectrum  # the most telling
     coarse: Spectrum  # bears a few degrees of rotation
-    stretched: Spectrum  # of the picture made square, which bears resizing
+    stretched: Spectrum | None  # of the picture made square, which bears resizing
 
 
 def shrink_factor(sizes_hw: Sequence[tuple[int, int]]) -> int:
@@ -40,14 +39,15 @@ def shrink_factor(sizes_hw: Sequence[tuple[int, int]]) -> int:
     return 2 ** max(0, round(np.log2(side / _WORKING_SIDE)))
 
 
-def sign(image: np.ndarray, factor: int) -> Signature:
-    """Return the signature of an image (H, W, C)."""
+def sign(image: np.ndarray, factor: int, *, resized: bool) -> Signature:
+    """Return the signature of an image (H, W, C). ``resized`` adds the view that finds resized copies."""
     grey = image[..., 0] if image.shape[2] == 1 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     while grey.size > (8 * _WORKING_SIDE * factor) ** 2:  # far larger than the rest
         factor *= 2
     fine = _shrunk(grey, factor)
-    stretched = cv2.resize(fine, (COARSE + 8, COARSE + 8), interpolation=cv2.INTER_AREA)
-    return Signature(_spectrum(fine, FINE), _spectrum(_shrunk(fine, 2), COARSE), _spectrum(stretched, COARSE))
+    square = (COARSE + 8, COARSE + 8)
+    stretched = _spectrum(cv2.resize(fine, square, interpolation=cv2.INTER_AREA), COARSE) if resized else None
+    return Signature(_spectrum(fine, FINE), _spectrum(_shrunk(fine, 2), COARSE), stretched)
 
 
 def _shrunk(grey: np.ndarray, factor: int) -> np.ndarray:
@@ -69,7 +69,8 @@ def _spectrum(grey: np.ndarray, side: int) -> Spectrum:
     height, width = grain.shape
     grain *= _taper(height)[:, None] * _taper(width)
     padded = cv2.copyMakeBorder(grain, 0, -height % side, 0, -width % side, cv2.BORDER_CONSTANT, value=0)
-    spectrum = scipy.fft.fft2(padded.reshape(-1, side, padded.shape[1] // side, side).sum(axis=(0, 2)))
+    torus = padded.reshape(-1, side, padded.shape[1] // side, side).sum(axis=(0, 2))
+    spectrum = cv2.dft(torus, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
     power = cv2.copyMakeBorder(np.abs(spectrum) ** 2, 3, 3, 3, 3, cv2.BORDER_WRAP)
     # Along each axis apart, so that the grinding lines which all parts share are flattened too.
     envelope = (cv2.blur(power, (7, 1)) + cv2.blur(power, (1, 7)))[3:-3, 3 : side // 2 + 4]

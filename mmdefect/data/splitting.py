@@ -13,7 +13,7 @@ from mmdefect.errors import InputError
 
 Fractions = tuple[float, float, float]  # train, val, test
 DEFAULT_FRACTIONS: Fractions = (0.7, 0.1, 0.2)
-_SLACK = 0.25  # how far a class's default share may drift, in parts of that share, before groups are moved
+_SLACK = 0.05  # how far a class's default shares may drift before groups are moved
 _GOOD = -1
 
 
@@ -98,7 +98,7 @@ def _sides_of_groups(
 def _cut(reached: np.ndarray, share: float, natural: int, lowest: int, highest: int, slack: bool) -> int:
     """Return the cut that gives a share within the slack, or else closest to it, and is nearest ``natural``."""
     cuts = np.arange(lowest, highest + 1)
-    excess = (np.abs(reached[cuts] - share) - slack * _SLACK * share).clip(0).round(9)
+    excess = (np.abs(reached[cuts] - share) - slack * _SLACK).clip(0).round(9)
     return int(cuts[np.lexsort((np.abs(cuts - natural), excess))[0]])
 
 

@@ -39,7 +39,7 @@ def test_every_class_has_its_share_and_a_rare_one_is_on_every_side(seed):
     for kind in ([0], [], [1]):
         mine = [placed[str(n)] for n, labels in enumerate(kinds) if labels == kind]
         assert 0.15 <= mine.count("test") / len(mine) <= 0.25
-        assert 0.075 <= mine.count("val") / len(mine) <= 0.125
+        assert 0.05 <= mine.count("val") / len(mine) <= 0.15
     assert {placed[str(n)] for n in (340, 341, 342)} == {"train", "val", "test"}
 
 
