@@ -50,14 +50,14 @@ def describe_split(spec: DatasetSpec, split: SharedSplit, result: Mapping[str, A
     origin = f"named by {split.groups}" if split.groups not in (None, "none") else "found from the pictures"
     sentences = [
         f"All runs share one split: {', '.join(f'{count:,} {name}' for name, count in sides.items() if count)} images.",
-        f"The scored images show {counted(good, 'good part')}"
+        f"The scored images show {counted(good, 'good part') if good else 'no good parts'}"
         + ("." if split.groups == "none" else f" and fall into {counted(groups, 'group')}, {origin}."),
     ]
     if spec.augment:
         order = "before the split was drawn" if spec.leaks else "of the training images only"
         sentences.append(f"Augmented copies were made {order}.")
     if result["overlap"]:
-        sentences.append(f"Training saw a copy or a look-alike of {len(result['overlap']):,} of them.")
+        sentences.append(f"Training saw a copy or a look-alike of {len(result['overlap']):,} scored images.")
     sentences.append(
         "The validation images chose each run's checkpoint and confidence threshold."
         if any(not each.good for each in split.dataset.subset("val"))

@@ -83,6 +83,7 @@ def _join(address: str) -> tuple[Any, bool]:
         ray.init(address, logging_level="WARNING", log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise InputError(
-            f"No Ray cluster answers at {address!r}. Start one with `ray start`, and run this on one of its nodes."
+            f"Cannot join the Ray cluster at {address!r}. Start one with `ray start`, and run this on one of its "
+            f"nodes. Ray says: {' '.join(str(error).split()):.300}"
         ) from error
     return ray, True

@@ -1,6 +1,6 @@
 import os
+import secrets
 import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,12 +13,16 @@ import pytest
 import mmdefect
 from mmdefect.studies.run_files import read_record
 
+TOKEN = secrets.token_hex()  # one for all tests, as a process reads it only once
+
 
 @pytest.fixture
 def cluster(unused_port, monkeypatch):
     """The address of a real Ray head with one core, which listens on loopback and contacts nobody."""
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only, on any system
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", TOKEN)
     pytest.importorskip("ray")
     with tempfile.TemporaryDirectory(prefix="ray") as home:  # a short path, for Ray's sockets
         # Without this file, the head asks cloud metadata services where it is.
@@ -33,7 +37,7 @@ def cluster(unused_port, monkeypatch):
         command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--object-store-memory=100000000"]
         with (
             Path(home, "log").open("w") as log,
-            subprocess.Popen([*command, *options], env=os.environ | {"HOME": home}, stdout=log) as head,
+            psutil.Popen([*command, *options], env=os.environ | {"HOME": home}, stdout=log) as head,
         ):
             try:
                 while not list(Path(home).glob("session_latest/sockets/raylet")):
@@ -41,12 +45,15 @@ def cluster(unused_port, monkeypatch):
                     time.sleep(0.1)
                 socket.create_connection(("127.0.0.1", unused_port)).close()
                 yield f"127.0.0.1:{unused_port}"
+                ends = {each.laddr.ip for child in head.children() for each in child.net_connections()}
+                assert ends <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
             finally:
-                for process in [psutil.Process(head.pid), *psutil.Process(head.pid).children(recursive=True)]:
+                for process in [*head.children(recursive=True), head] if head.poll() is None else ():
                     with suppress(psutil.NoSuchProcess):
                         process.kill()
 
 
+@pytest.mark.slow
 def test_the_same_file_runs_on_ray(cluster, tmp_path, data_root, write_study):
     study, work = write_study(tmp_path, epochs=1), tmp_path / "work"
 
