@@ -6,7 +6,7 @@ channels = [128, 256, 512]
 model = dict(
     type="YOLODetector",
     use_syncbn=False,
-    backbone=dict(type="YOLOv6EfficientRep", **size),
+    backbone=dict(type="DefectEfficientRep", **size),
     neck=dict(type="YOLOv6RepPAFPN", in_channels=[256, 512, 1024], out_channels=channels, **size),
     bbox_head=dict(
         type="DefectYOLOv6Head",

@@ -12,4 +12,5 @@ from mmdefect.networks import (  # noqa: F401
     task_aligned_assigner,
     task_aligned_head,
     timm_backbone,
+    yolov6_backbone,
 )

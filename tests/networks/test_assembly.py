@@ -145,6 +145,15 @@ def test_yolov5s_loss_leaves_the_truth_alone():
     assert truth["bboxes_labels"].tolist() == [[0, 1, 8, 8, 40, 50]]
 
 
+def test_yolov6s_stem_trains_on_channels_last_images():
+    conv = build("yolov6s").backbone.stem.rbr_1x1.conv.to(memory_format=torch.channels_last)
+    images = torch.rand(2, 3, 224, 224).contiguous(memory_format=torch.channels_last)
+    conv(images).mean().backward()  # upstream's stem crashes here
+    torch.testing.assert_close(
+        conv.weight.grad[0].flatten() * 32, images[:, :, ::2, ::2].mean((0, 2, 3)), atol=1e-3, rtol=0
+    )
+
+
 def test_yolov10s_heads_start_alike_and_only_one_trains_the_neck():
     head = build("yolov10s").bbox_head
     head.init_weights()
