@@ -57,7 +57,9 @@ def describe_split(spec: DatasetSpec, split: SharedSplit, result: Mapping[str, A
         order = "before the split was drawn" if spec.leaks else "of the training images only"
         sentences.append(f"Augmented copies were made {order}.")
     if result["overlap"]:
-        sentences.append(f"Training saw a copy or a look-alike of {len(result['overlap']):,} scored images.")
+        sentences.append(
+            f"Training saw a copy or a look-alike of {counted(len(result['overlap']), 'scored image')}."
+        )
     sentences.append(
         "The validation images chose each run's checkpoint and confidence threshold."
         if any(not each.good for each in split.dataset.subset("val"))

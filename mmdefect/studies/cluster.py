@@ -1,5 +1,6 @@
 """Spreading runs over a Ray cluster whose nodes share the study's folder and its data."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -80,7 +81,7 @@ def _join(address: str) -> tuple[Any, bool]:
     if ray.is_initialized():
         return ray, False
     try:
-        ray.init(address, logging_level="WARNING", log_to_driver=False)
+        ray.init(address, logging_level=logging.WARNING, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise InputError(
             f"Cannot join the Ray cluster at {address!r}. Start one with `ray start`, and run this on one of its "

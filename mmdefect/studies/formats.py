@@ -48,7 +48,7 @@ def as_csv(table: Table) -> str:
     records = [record | {"caveats": " ".join(table.caveats)} for record in table.records]
     columns = list(dict.fromkeys(key for record in records for key in record))
     text = io.StringIO()
-    rows = [columns, *([record.get(column) for column in columns] for record in records)]
+    rows: list[list[Any]] = [columns, *([record.get(column) for column in columns] for record in records)]
     csv.writer(text, lineterminator="\n").writerows([map(_inert, row) for row in rows])
     return text.getvalue()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 
 from mmdefect.evaluation.comparison import MIN_GROUPS, weighted_map50
 from mmdefect.evaluation.matching import Matching
@@ -15,6 +15,7 @@ from mmdefect.evaluation.parts import CONFIDENCE
 MIN_SEEDS = 3  # two give a spread with one degree of freedom, which is often near zero by chance
 RESAMPLES = 400  # enough for a standard error to within 4%
 ALPHA = round(1 - CONFIDENCE, 6)
+_LEAST_P = 1e-9
 
 Verdict = Literal["better", "worse", "within noise", "too few seeds to tell", "too few test groups to tell"]
 
@@ -54,9 +55,9 @@ def resampled_map50(matching: Matching, groups: np.ndarray, resamples: int = RES
 def paired_interval(differences: np.ndarray, resampled: np.ndarray, groups: int) -> Interval:
     """Judge the differences (seeds,), given the same on resamples (seeds, resamples) of the test groups.
 
-    The variance between seeds and that between resamples are added, and Student's t is used with Welch and
-    Satterthwaite's degrees of freedom. Resampling the seeds as well would be far too sure of itself with
-    three of them. ``groups`` counts those that hold a defect.
+    Seeds and resamples each give a Student's t margin, and these add in quadrature, as in Banerjee's interval.
+    With three seeds, Welch's pooled degrees of freedom or resampling the seeds would claim too many differences.
+    ``groups`` counts those that hold a defect.
     """
     seeds = len(differences)
     mean = float(differences.mean()) if seeds else None
@@ -65,25 +66,24 @@ def paired_interval(differences: np.ndarray, resampled: np.ndarray, groups: int)
     if groups < MIN_GROUPS:
         return Interval(seeds, mean, "too few test groups to tell")
     from_test = float(np.nanvar(resampled.mean(axis=0), ddof=1)) * groups / (groups - 1)
-    noise = _reach(from_test, groups - 1)
+    noise = _margin(from_test, groups, ALPHA)
     if seeds < MIN_SEEDS:
         return Interval(seeds, mean, "too few seeds to tell", test_noise=noise)
     from_seeds = float(differences.var(ddof=1)) / seeds
-    variance = from_seeds + from_test
-    if variance == 0:  # as when neither model finds anything
-        return Interval(seeds, mean, _verdict(mean, mean), mean, mean, float(mean == 0), noise)
-    freedom = variance**2 / (from_seeds**2 / (seeds - 1) + from_test**2 / (groups - 1))
-    low, high = mean - _reach(variance, freedom), mean + _reach(variance, freedom)
-    p = float(2 * stats.t.sf(abs(mean) / math.sqrt(variance), freedom))
-    return Interval(seeds, mean, _verdict(low, high), low, high, p, noise)
+
+    def margin(alpha: float) -> float:
+        return math.hypot(_margin(from_seeds, seeds, alpha), _margin(from_test, groups, alpha))
+
+    p = _LEAST_P if mean else 1.0
+    if margin(_LEAST_P) > abs(mean) > 0:  # the level at which the interval just reaches zero
+        p = optimize.brentq(lambda alpha: margin(alpha) - abs(mean), _LEAST_P, 1)
+    low, high = mean - margin(ALPHA), mean + margin(ALPHA)
+    verdict: Verdict = "better" if low > 0 else "worse" if high < 0 else "within noise"
+    return Interval(seeds, mean, verdict, low, high, p, noise)
 
 
-def _reach(variance: float, freedom: float) -> float:
-    return float(stats.t.isf(ALPHA / 2, freedom)) * math.sqrt(variance)
-
-
-def _verdict(low: float, high: float) -> Verdict:
-    return "better" if low > 0 else "worse" if high < 0 else "within noise"
+def _margin(variance: float, count: int, alpha: float) -> float:
+    return float(stats.t.isf(alpha / 2, count - 1)) * math.sqrt(variance) if alpha < 1 else 0
 
 
 def paper_test(scores: Sequence[float], reference: Sequence[float]) -> PaperTest:
