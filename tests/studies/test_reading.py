@@ -90,12 +90,12 @@ def test_a_shipped_study_names_only_what_ships(name):
         ("yolo_rdm/ablation_tile_leaking", 24, [1456, 0, 364], 5),
     ],
 )
-def test_the_papers_splits_have_the_papers_sizes(real_data, tmp_path, name, runs, sides, classes):
+def test_whole_groups_come_close_to_the_papers_split_sizes(real_data, tmp_path, name, runs, sides, classes):
     plan = make_plan(find_study(name)[1], real_data, tmp_path, Overrides())
 
     dataset = plan.jobs[0].split.dataset
     assert (len(plan.jobs), len(dataset.classes)) == (runs, classes)
-    assert [len(dataset.subset(side)) for side in ("train", "val", "test")] == pytest.approx(sides, abs=4)
+    assert [len(dataset.subset(side)) for side in ("train", "val", "test")] == pytest.approx(sides, abs=25)
 
 
 def test_gc10_is_read_from_its_real_labels_and_split_anew(real_data, tmp_path):
