@@ -24,7 +24,7 @@ setup(
     package_dir={"mmdefect.configs": "configs"},
     package_data={
         "": ["py.typed", "**/*.html", "**/*.css"],
-        "mmdefect.configs": ["**/*.py", "**/*.yaml", "**/*.csv"],
+        "mmdefect.configs": ["**/*.py", "**/*.yaml"],
     },
     install_requires=[
         # MMYOLO names none of its siblings, yet refuses other versions of them at import.

@@ -26,7 +26,10 @@ class Draw(NamedTuple):
 
 
 class SceneDataset(Dataset[Scene]):
-    """Every training image, good parts included, augmented anew for each draw."""
+    """Every training image, good parts included, augmented anew for each draw.
+
+    An image's three partners in a Mosaic are defective ones. Most parts are good, and would crowd the defects out.
+    """
 
     def __init__(self, store: ImageStore, classes: Sequence[str], size: int, augmentation: Augmentation):
         self.metainfo = {"classes": tuple(classes)}
@@ -34,10 +37,13 @@ class SceneDataset(Dataset[Scene]):
         self.plain = False  # set for the end of a run, which goes without Mosaic
         self._store, self._size = store, size
         self._images: list[tuple[int, np.ndarray, np.ndarray]] = []
+        self._defective: list[int] = []
 
     def add(self, sample: Sample, resized: np.ndarray) -> None:
         """Take a sample and its resized image (H, W, C)."""
         boxes = resize_boxes(sample.boxes, sample.size_hw, self._size)
+        if not sample.ignored.all():
+            self._defective.append(len(self))
         if sample.ignored.any():  # greyed out, a region is neither a defect nor background to any head
             hidden = np.zeros(resized.shape[:2], bool)
             for row in np.argsort(~sample.ignored, kind="stable"):
@@ -55,7 +61,8 @@ class SceneDataset(Dataset[Scene]):
         random = np.random.default_rng(draw.seed)
         chosen = [draw.image]
         if self.augmentation.mosaic and not self.plain:
-            chosen = random.permutation([draw.image, *random.integers(len(self), size=3)]).tolist()
+            partners = [self._defective[index] for index in random.integers(len(self._defective), size=3)]
+            chosen = random.permutation([draw.image, *partners]).tolist()
         images = [self._images[index] for index in chosen]
         pictures = [Picture(self._store[position], boxes, labels) for position, boxes, labels in images]
         return self.augmentation.compose(pictures, self._size, random)
