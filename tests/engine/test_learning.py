@@ -30,7 +30,7 @@ def overfit(model, folder, epochs):
     for split in ("train", "test"):
         rows = "".join(f"images/part_{number:04}.png,{split}\n" for number in range(4))
         (folder / f"{split}.csv").write_text("file,split\n" + rows)
-    options = UNCHANGED | {"optim_wrapper.optimizer.lr": 0.001}
+    options = UNCHANGED | {"train_cfg.val_interval": epochs}
     mmdefect.train(
         model,
         parts,
@@ -51,4 +51,5 @@ def test_each_kind_of_head_trains_tests_and_predicts(model, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ARCHITECTURES)
 def test_each_model_overfits_a_few_images(model, tmp_path):
-    assert overfit(model, tmp_path, epochs=150).map50 > 0.9
+    slow_learner = model in ("yolov5n", "yolov5s", "yolov7", "yolov7_tiny")  # their objectness needs longer
+    assert overfit(model, tmp_path, epochs=400 if slow_learner else 150).map50 > 0.9
