@@ -5,7 +5,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ORDER = ["geometry", "pages", "data", "evaluation", "layers", "networks", "config", "engine", "studies", "cli"]
+ORDER = [
+    "geometry",
+    "pages",
+    "data",
+    "evaluation",
+    "layers",
+    "networks",
+    "config",
+    "engine",
+    "studies",
+    "cli",
+]
 
 
 @pytest.mark.parametrize("package", ORDER)
@@ -20,7 +31,9 @@ def test_a_package_imports_only_from_those_before_it(package):
     assert imports and [each for each in imports if each[1].startswith(later)] == []
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
 def test_the_manuals_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
