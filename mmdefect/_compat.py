@@ -83,5 +83,6 @@ def without_import_paths() -> Iterator[list[str]]:
 
 _supply_missing_ops()
 _find_configs_without_pkg_resources()
-# mmdet relies on the default that torch warns about.
+# Notices to the authors of mmdet and MMYOLO, on which a user cannot act.
 warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming release", UserWarning)
+warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.autocast", FutureWarning, "mmyolo")

@@ -8,6 +8,7 @@ from typing import Any
 
 from mmdefect.cli.common import Commands, add_command, add_config_options, emit, options
 from mmdefect.cli.data import add_data_options
+from mmdefect.errors import InputError
 
 
 def add_commands(commands: Commands) -> None:
@@ -56,7 +57,12 @@ def train(arguments: argparse.Namespace) -> None:
         given["precision"] = "auto"
     if given["resume"] not in (None, "auto"):
         place = Path(given["resume"])
-        given["work_dir"] = place.parent if place.suffix == ".pth" else place
+        folder = place.parent if place.suffix == ".pth" else place
+        if Path(given["work_dir"] or folder).resolve() != folder.resolve():
+            raise InputError(
+                f"{folder}: a run is resumed in its own folder. Move it, or leave out --work-dir."
+            )
+        given["work_dir"] = folder
     given["resume"] = given["resume"] is not None
     result = training.train(**given)
     if result.main_process:

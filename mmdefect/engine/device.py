@@ -68,6 +68,8 @@ def keep_freed_memory() -> None:
     trim_threshold, mmap_max, arena_max = -1, -4, -8  # from malloc.h
     for option, value in ((trim_threshold, -1), (mmap_max, 0), (arena_max, 1)):
         libc.mallopt(option, value)
+    if torch.cuda.is_available():  # whose driver wants low addresses that so long a heap could cover
+        return
     # Addresses only: a page costs memory once it is used.
     length = ctypes.c_size_t(psutil.virtual_memory().total // 2)
     libc.malloc.restype = ctypes.c_void_p

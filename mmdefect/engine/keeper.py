@@ -37,6 +37,10 @@ def judged_samples(dataset: Dataset) -> list[Sample]:
     return [sample for kind in kinds for sample in kind[: _STAND_INS // 2]]
 
 
+def _metrics(row: dict[str, Any]) -> dict[str, float]:
+    return {name: row[name] for name in _METRICS if name in row}
+
+
 def _merit(row: dict[str, Any]) -> float:
     return row.get("map50", 0) + row.get("map50_95", 0)
 
@@ -58,13 +62,8 @@ class Keeper:
         judged: Sequence[tuple[Sample, int]],
         resumed: Run | None,
     ) -> None:
-        self.record, self._folder, self._store, self._judged, self._resumed = (
-            record,
-            folder,
-            store,
-            judged,
-            resumed,
-        )
+        self.record, self._folder, self._dataset = record, folder, dataset
+        self._store, self._judged, self._resumed = store, judged, resumed
         self._preprocessing = Preprocessing.from_dict(record.preprocessing)
         self._validates = bool(judged) and judged[0][0].split == "val"
         self._images = json.dumps(
@@ -74,7 +73,6 @@ class Keeper:
                 if each.split and each.labelled
             ]
         )
-        self._dataset = dataset
         self._best: Run | None = None
 
     @property
@@ -88,9 +86,9 @@ class Keeper:
             loop.load_state_dict(self._resumed.training or {})
             loop.average.model.load_state_dict(self._resumed.weights)
         if is_main_process():
-            if (self._folder / BEST).exists():
+            if (self._folder / BEST).exists():  # a kill may have left it ahead of last.pth
                 self._best = open_checkpoint(self._folder / BEST)
-            self._save_last(loop)
+            self._save(loop)
             write_settings(self._folder, self.record, self._dataset)
 
     def note_epoch(self, loop: DefectTrainLoop, losses: dict[str, float]) -> None:
@@ -105,7 +103,7 @@ class Keeper:
         row = self.record.history[-1]
         if is_main_process():
             self._keep(loop, row)
-        metrics = [{name: row[name] for name in _METRICS if name in row}]
+        metrics = [_metrics(row)]
         broadcast_object_list(metrics)
         scores = "".join(
             f"  {name} {value:.3f}" for name, value in metrics[0].items() if name.startswith("map")
@@ -136,32 +134,23 @@ class Keeper:
                 )
             self.record.threshold = scores.threshold
             self.record.threshold_split = "val" if self._validates else "train"
-            # A best.pth that a kill left ahead of last.pth is from an epoch that is now being redone.
-            redone = self._best is not None and (self._best.record.best_epoch or 0) >= loop.epoch
-            if self._best is None or redone or _merit(row) >= _merit(self._best_row()):
-                record = replace(self.record, history=list(self.record.history), best_epoch=loop.epoch)
+            if self._best is None or _merit(row) >= _merit(self._best.record.best_scores):
+                record = replace(self.record, best_epoch=loop.epoch, best_scores=_metrics(row))
                 copies = {name: tensor.to("cpu", copy=True) for name, tensor in weights.items()}
                 self._best = Run(self._folder / BEST, record, copies, None, self._images)
                 self._write(BEST, record, copies)
         self._save(loop)
 
-    def _best_row(self) -> dict[str, Any]:
-        return self._best.record.history[(self._best.record.best_epoch or 0) - 1] if self._best else {}
-
     def _save(self, loop: DefectTrainLoop) -> None:
-        self.record.finished = loop.progress >= 1
-        if self._best:
-            self.record.best_epoch = self._best.record.best_epoch
-            if self.record.finished:  # again, with the whole history, so that it can travel alone
-                self._write(BEST, self._with_best_threshold(), self._best.weights)
-        self._save_last(loop)
-
-    def _with_best_threshold(self) -> Record:
-        return replace(self.record, threshold=self._best.record.threshold) if self._best else self.record
-
-    def _save_last(self, loop: DefectTrainLoop) -> None:
+        summary = self.record
+        summary.finished = loop.progress >= 1
+        if best := self._best:
+            summary.best_epoch, summary.best_scores = best.record.best_epoch, best.record.best_scores
+            summary = replace(summary, threshold=best.record.threshold)
+            if summary.finished:  # again, with the whole history, so that it can travel alone
+                self._write(BEST, summary, best.weights)
         self._write(LAST, self.record, loop.average.model.state_dict(), training=loop.state_dict())
-        write_record(self._folder, self._with_best_threshold())
+        write_record(self._folder, summary)
 
     def _write(self, name: str, record: Record, weights: dict[str, torch.Tensor], **more: Any) -> None:
         content = {"record": vars(record), "images": self._images, "state_dict": weights, **more}

@@ -28,13 +28,14 @@ def requested_dataset(request: Config, folder: Path) -> Dataset:
         raise InputError("Say which dataset to train on, with --data.")
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The seed must be a whole number of at least 0, not {seed!r}.")
-    if folder.is_relative_to(settings.root):
+    names = ("split_file", "groups", "fractions", "drop_classes", "assume_good")
+    split_seed = seed if settings.split_seed is None else settings.split_seed
+    dataset = prepare_dataset(settings.root, seed=split_seed, **{name: settings[name] for name in names})
+    if folder.is_relative_to(dataset.root.resolve()):
         raise InputError(
             f"{folder}: lies inside the dataset, which is never written to. Choose another --work-dir."
         )
-    names = ("split_file", "groups", "fractions", "drop_classes", "assume_good")
-    split_seed = seed if settings.split_seed is None else settings.split_seed
-    return prepare_dataset(settings.root, seed=split_seed, **{name: settings[name] for name in names})
+    return dataset
 
 
 def reopen(run: Run, model: StrPath | None, options: dict[str, Any], folder: Path) -> tuple[Config, Dataset]:

@@ -48,6 +48,7 @@ class Record:
     # map50, map50_95, precision, recall and f1.
     history: list[dict[str, Any]] = field(default_factory=list)
     best_epoch: int | None = None
+    best_scores: dict[str, float] = field(default_factory=dict)  # on the validation images
     threshold: float = 0.25
     threshold_split: str | None = (
         None  # "val", "train" if no validation image has a defect, None if not yet chosen

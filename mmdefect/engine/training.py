@@ -176,15 +176,14 @@ def _run(
 
 def _result(best: Run) -> TrainResult:
     record = best.record
-    row = record.history[(record.best_epoch or 0) - 1]
     return TrainResult(
         work_dir=best.folder,
         checkpoint=best.checkpoint,
         classes=record.classes,
         epochs=len(record.history),
-        best_epoch=row["epoch"],
-        val_map50=row.get("map50"),
-        val_map50_95=row.get("map50_95"),
+        best_epoch=record.best_epoch or 0,
+        val_map50=record.best_scores.get("map50"),
+        val_map50_95=record.best_scores.get("map50_95"),
         threshold=record.threshold,
         seconds=record.history[-1]["seconds"],
         main_process=is_main_process(),

@@ -84,6 +84,23 @@ def test_an_ignored_region_is_neither_a_defect_nor_background(tmp_path):
     assert [levels[10, 10], levels[20, 20], levels[40, 40]] == [200, 114, 200]
 
 
+def test_every_mosaic_holds_the_drawn_image_and_three_defective_ones(tmp_path):
+    with closing(ImageStore(torch.device("cpu"), 2**20, tmp_path)) as store:
+        scenes = SceneDataset(store, ["a"], 64, Augmentation(mosaic=True))
+        for level, count in enumerate([0, 0, 0, 1]):
+            sample = Sample(
+                "a.png",
+                (64, 64),
+                np.array([[8.0, 8, 16, 16]])[:count],
+                np.zeros(count, int),
+                np.zeros(count, bool),
+            )
+            scenes.add(sample, np.full((64, 64, 1), level, np.uint8))
+        scene = scenes[Draw(1, np.random.SeedSequence(0))]
+
+    assert sorted(int(pixels.max()) for pixels, _, _ in scene.tiles) == [1, 3, 3, 3]
+
+
 def test_images_past_the_budget_come_back_unchanged_and_leave_no_file(tmp_path):
     images = [
         np.random.default_rng(seed).integers(256, size=(20 + seed, 30, 3), dtype=np.uint8)
