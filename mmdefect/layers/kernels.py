@@ -137,8 +137,12 @@ class _Depthwise(torch.autograd.Function):
         arguments = (gradient, stride, padding, dilation, channels)
 
         reach = (dilation[0] * (rows - 1), dilation[1] * (columns - 1))
-        if stride == (1, 1) and reach == (2 * padding[0], 2 * padding[1]):
-            for_input = _depthwise(gradient, kernel.flip(2, 3), None, *ctx.geometry)
+        if reach == (2 * padding[0], 2 * padding[1]):
+            spread = gradient
+            if stride != (1, 1):  # as if the stride were 1, and the cells that it skips had no gradient
+                spread = torch.zeros_like(x, memory_format=torch.channels_last)
+                spread[:, :, :: stride[0], :: stride[1]] = gradient
+            for_input = _depthwise(spread, kernel.flip(2, 3), None, (1, 1), padding, dilation)
         else:
             for_input = torch.ops.aten.convolution_backward(
                 gradient, x, kernel, None, *ctx.geometry, False, (0, 0), channels, (True, False, False)
