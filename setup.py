@@ -7,7 +7,6 @@ from setuptools import find_packages, setup
 
 VERSION = runpy.run_path(str(Path(__file__).parent / "mmdefect" / "version.py"))["__version__"]
 EXTRAS = {
-    "timm": ["timm>=1.0"],
     "ray": ["ray>=2.40"],
     "tensorboard": ["tensorboard>=2.16"],
 }
@@ -34,6 +33,7 @@ setup(
         "mmyolo==0.6.0",
         "torch>=2.11",
         "torchvision>=0.26",
+        "timm>=1.0.15",
         "numpy>=2",
         "scipy>=1.13",
         "pillow>=11",

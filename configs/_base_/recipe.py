@@ -12,8 +12,13 @@ data = dict(
     cache_megabytes=2048,  # decoded images past this go to a temporary file in the run folder
 )
 
-# `brightness` takes mean, std and max_gain to level each image, or gain and offset for a fixed map.
-preprocessing = dict(size=None, brightness=dict())
+preprocessing = dict(
+    size=None,
+    scale=None,  # scale images by this and cut them into tiles of `size`. With a size but no scale: whole images
+    defect_pixels=None,  # choose a size at which small defects are this wide. None: the images' own, up to 640
+    reason=None,  # why the size was chosen
+    brightness=dict(),  # mean, std and max_gain to level each image, or gain and offset for a fixed map
+)
 
 augmentation = dict(
     mosaic=True,
@@ -27,7 +32,10 @@ augmentation = dict(
     value=0.4,
 )
 
-train_dataloader = dict(batch_size=None)
+train_dataloader = dict(
+    batch_size=None,
+    good_ratio=None,  # the most good pictures in an epoch, for each defective one. None: all; of tiles, 1
+)
 train_cfg = dict(
     type="DefectTrainLoop", max_epochs=None, max_minutes=None, val_interval=None, average_span=0.03
 )

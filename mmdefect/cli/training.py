@@ -32,6 +32,12 @@ def _add_train_options(parser: argparse.ArgumentParser) -> None:
         type=int,
         help="the longer side of the network's input (default: from the data)",
     )
+    add(
+        "--scale",
+        metavar="F",
+        type=float,
+        help="scale images by F and cut them into tiles (default: from the data)",
+    )
     add("--batch", metavar="N", type=int, help="images in a batch, in each process (default: from the data)")
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--epochs", metavar="N", type=int, help="(default: from the data)")

@@ -20,6 +20,7 @@ _OPTION_OF = {
     "drop_classes": "data.drop_classes",
     "assume_good": "data.assume_good",
     "size": "preprocessing.size",
+    "scale": "preprocessing.scale",
     "batch": "train_dataloader.batch_size",
     "epochs": "train_cfg.max_epochs",
     "minutes": "train_cfg.max_minutes",

@@ -44,11 +44,12 @@ class Brightness:
 class Preprocessing:
     """Stored with the model, so that it always sees images as it did in training."""
 
-    size: int
+    size: int  # the longer side of the network's input
     intensity: Intensity = field(default_factory=Intensity)
     brightness: Brightness | None = None
     square: bool = False  # the network takes only size x size
     largest_side: int | None = None  # among the training images
+    scale: float | None = None  # None: shrink each image to one input. Else scale it by this, and tile it
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Preprocessing":
@@ -56,9 +57,15 @@ class Preprocessing:
         brightness = None if values["brightness"] is None else Brightness(**values["brightness"])
         return cls(**{**values, "intensity": Intensity(**values["intensity"]), "brightness": brightness})
 
+    def letterbox(self, size_hw: tuple[int, int]) -> Letterbox:
+        """Return how the network sees an image of this size."""
+        if self.scale is None:
+            return Letterbox(size_hw, self.size, self.square)
+        return Letterbox(size_hw, max(1, round(self.scale * max(size_hw))), self.square, self.size)
+
     def apply(self, image: np.ndarray) -> tuple[np.ndarray, Letterbox]:
-        """Return an image from ``read_image`` as resized uint8 (H, W, C), and how to pad it."""
-        if self.largest_side and max(image.shape) > MAX_ENLARGEMENT * self.largest_side:
+        """Return an image from ``read_image`` as resized uint8 (H, W, C), and how to cut inputs from it."""
+        if not self.scale and self.largest_side and max(image.shape) > MAX_ENLARGEMENT * self.largest_side:
             raise InputError(
                 f"The image is {max(image.shape)} px long, and none in training was over {self.largest_side} px. "
                 "Shrunk to fit the model, its defects could vanish. Cut or resize it to match the training images."
@@ -66,7 +73,8 @@ class Preprocessing:
         levels = self.intensity.apply(image)
         if self.brightness:
             levels = self.brightness.apply(levels)
-        return resize(levels, self.size), Letterbox((image.shape[0], image.shape[1]), self.size, self.square)
+        letterbox = self.letterbox((image.shape[0], image.shape[1]))
+        return resize(levels, letterbox.size), letterbox
 
     def read(self, path: Path) -> tuple[np.ndarray, Letterbox]:
         """Read an image and :meth:`apply` to it. An error names the file."""

@@ -7,10 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
+from mmdefect.geometry.boxes import crop_boxes
 from mmdefect.geometry.scene import Scene
-
-# A box that the view cuts keeps its label if, along each axis, this share or this many pixels remain.
-VISIBLE_SHARE, VISIBLE_PIXELS = 0.25, 16
 
 _GREY = np.tile([0.299, 0.587, 0.114], (3, 1))
 _QUARTER_TURN = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)  # about the grey axis
@@ -60,9 +58,7 @@ class Augmentation:
             each.boxes.reshape(-1, 2, 2) + corner for each, corner in zip(pictures, corners, strict=True)
         ]
         whole = np.sort(np.concatenate(points) @ linear.T + offset, axis=1)
-        cut = whole.clip(0, size)
-        needed = np.minimum(VISIBLE_SHARE * (whole[:, 1] - whole[:, 0]), VISIBLE_PIXELS)
-        visible = (cut[:, 1] - cut[:, 0] > needed).all(axis=1)
+        cut, visible = crop_boxes(whole.reshape(-1, 4), np.array([0, 0, size, size]))
 
         angle = 2 * np.pi * self.hue * hue
         turn = np.cos(angle) * np.eye(3) + (1 - np.cos(angle)) / 3 + np.sin(angle) * _QUARTER_TURN
@@ -72,6 +68,6 @@ class Augmentation:
             size=size,
             view=np.column_stack([inverse, -inverse @ offset]),
             colour=colour,
-            boxes=cut[visible].reshape(-1, 4),
+            boxes=cut[visible],
             labels=np.concatenate([picture.labels for picture in pictures])[visible],
         )

@@ -55,14 +55,14 @@ class Detector:
         suppression = Suppression(
             min_score=settings.get("score_thr", 0.001),
             iou=iou if network.needs_suppression else None,
+            voting_iou=settings.get("voting_iou"),
             max_detections=settings.get("max_per_img", 300),
         )
         return cls(network, compute, preprocessing, suppression, **known)
 
-    def inputs(self, prepared: Sequence[Prepared]) -> Tensor:
-        """Return the network's input (N, 3, H, W) for images that share a padded size."""
-        padded = [letterbox.pad(image) for image, letterbox in prepared]
-        pixels = np.stack([image.repeat(3 // image.shape[2], axis=2) for image in padded])
+    def inputs(self, windows: Sequence[np.ndarray]) -> Tensor:
+        """Return the network's input (N, 3, H, W) for windows of one size, as ``Letterbox.cut`` gives them."""
+        pixels = np.stack([window.repeat(3 // window.shape[2], axis=2) for window in windows])
         return torch.from_numpy(pixels).to(self.compute.device).permute(0, 3, 1, 2) / 255
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Detections]:
@@ -97,29 +97,42 @@ class Detector:
             for index, source in enumerate(chunk):
                 try:
                     image, letterbox = prepare(source)
-                    batches[letterbox.padded_hw][index] = image, letterbox
+                    batches[letterbox.window_hw][index] = image, letterbox
                 except InputError as error:
                     outcomes[index] = error
             for batch in batches.values():
                 outcomes.update(zip(batch, self._judge(list(batch.values())), strict=True))
             return [outcomes[index] for index in range(len(chunk))]
 
-        step = math.ceil(_BATCH_PIXELS[self.compute.device.type] / self.preprocessing.size**2)
+        step = 1 if self.preprocessing.scale else self._batch
         chunks = [sources[start : start + step] for start in range(0, len(sources), step)]
         with closing(Lanes(self.compute, max(1, min(len(chunks), torch.get_num_threads())))) as lanes:
             for outcomes in lanes.map(judge, chunks):
                 yield from outcomes
 
-    def _judge(self, batch: Sequence[Prepared]) -> list[Detections]:
-        with torch.no_grad(), self.compute.autocast():
-            boxes, scores = (output.cpu().numpy() for output in self.network(self.inputs(batch)))
-        if not np.isfinite(
-            boxes.sum() + scores.sum()
-        ):  # NaN is below every threshold, and would pass the part
-            raise InputError(
-                "The network's output is not finite: its weights are damaged, or training diverged."
-            )
-        return [self.suppression.apply(boxes[row], scores[row], each[1]) for row, each in enumerate(batch)]
+    @property
+    def _batch(self) -> int:
+        return math.ceil(_BATCH_PIXELS[self.compute.device.type] / self.preprocessing.size**2)
+
+    def _judge(self, images: Sequence[Prepared]) -> list[Detections]:
+        """Return the detections of images whose windows share a size. Only a batch of windows is held at a time."""
+        found: list[list[Detections]] = [[] for _ in images]
+        views = [
+            (row, *each, window) for row, each in enumerate(images) for window in range(len(each[1].windows))
+        ]
+        for start in range(0, len(views), self._batch):
+            batch = views[start : start + self._batch]
+            inputs = self.inputs([letterbox.cut(image, window) for _, image, letterbox, window in batch])
+            with torch.no_grad(), self.compute.autocast():
+                boxes, scores = (output.cpu().numpy() for output in self.network(inputs))
+            # NaN is below every threshold, and would pass the part.
+            if not np.isfinite(boxes.sum() + scores.sum()):
+                raise InputError(
+                    "The network's output is not finite: its weights are damaged, or training diverged."
+                )
+            for place, (row, _, letterbox, window) in enumerate(batch):
+                found[row].append(self.suppression.apply(boxes[place], scores[place], letterbox, window))
+        return [self.suppression.join(own, each[1]) for own, each in zip(found, images, strict=True)]
 
 
 def load_detector(

@@ -20,21 +20,25 @@ from mmdefect.engine.run import BEST, LAST, Record, Run, open_checkpoint
 from mmdefect.engine.run_folder import write_record, write_settings
 from mmdefect.errors import InputError
 from mmdefect.evaluation.scores import Scores, evaluate
-from mmdefect.geometry.letterbox import Letterbox
 from mmdefect.progress import logger
 
 _METRICS = ("map50", "map50_95", "precision", "recall", "f1")
 _STAND_INS = 256
 
 
-def judged_samples(dataset: Dataset) -> list[Sample]:
+def judged_samples(dataset: Dataset, preprocessing: Preprocessing) -> list[Sample]:
     """Return the validation images or, if none has a defect, training images on which to set the threshold."""
     if any((~sample.ignored).any() for sample in dataset.subset("val")):
         return dataset.subset("val")
     training = dataset.subset("train")
     order = np.random.default_rng(0).permutation(len(training))
     kinds = [[training[index] for index in order if training[index].good == good] for good in (False, True)]
-    return [sample for kind in kinds for sample in kind[: _STAND_INS // 2]]
+    most = max(4, _STAND_INS // 2 // _inputs(kinds[0][:1], preprocessing))
+    return [sample for kind in kinds for sample in kind[:most]]
+
+
+def _inputs(samples: Sequence[Sample], preprocessing: Preprocessing) -> int:
+    return sum(len(preprocessing.letterbox(sample.size_hw).windows) for sample in samples)
 
 
 def _metrics(row: dict[str, Any]) -> dict[str, float]:
@@ -74,11 +78,7 @@ class Keeper:
             ]
         )
         self._best: Run | None = None
-
-    @property
-    def validation_images(self) -> int:
-        """How many images are judged at the end of the run."""
-        return len(self._judged)
+        self.validation_inputs = _inputs([sample for sample, _ in judged], self._preprocessing)
 
     def begin(self, loop: DefectTrainLoop) -> None:
         """Restore the loop, or save its start, so that a run killed in its first epoch can be resumed too."""
@@ -159,7 +159,7 @@ class Keeper:
     def _score(self, loop: DefectTrainLoop) -> Scores:
         def prepare(item: tuple[Sample, int]) -> Prepared:
             image = self._store[item[1]].permute(1, 2, 0).cpu().numpy()
-            return image, Letterbox(item[0].size_hw, self._preprocessing.size, self._preprocessing.square)
+            return image, self._preprocessing.letterbox(item[0].size_hw)
 
         classes = tuple(self.record.classes)
         detector = Detector.of(loop.average.model, loop.runner.compute, self._preprocessing, classes=classes)

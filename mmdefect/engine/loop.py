@@ -103,7 +103,7 @@ class DefectTrainLoop(EpochBasedTrainLoop):
         update = spent / (self._iter + 1 - self._first_iter)
         # Until it has been timed: judging an image costs at most half as much as learning from it.
         guess = (
-            1 + update * self.runner.keeper.validation_images / self.runner.optim_wrapper.effective_batch / 2
+            1 + update * self.runner.keeper.validation_inputs / self.runner.optim_wrapper.effective_batch / 2
         )
         left = (self._budget or 0) - self.seconds - 1.25 * (self._closing_seconds or guess) - update - 2
         share = [max(self.progress, done + (1 - done) * spent / (spent + left)) if left > 0 else 1.0]

@@ -84,5 +84,6 @@ def plan(name: str, options: dict[str, Any], request: Config, dataset: Dataset, 
         brightness,
         "fixed_size" in config,
         max(max(sample.size_hw) for sample in dataset.subset("train")),
+        settings.scale,
     )
     return new_record(name, options, request, config, dataset, preprocessing, compute)

@@ -9,10 +9,10 @@ import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from mmdefect.config.binding import USUAL_SIZE
 from mmdefect.config.loading import load_config
 from mmdefect.config.model_binding import bind_model, classes_of
 from mmdefect.data.preprocessing import Preprocessing
+from mmdefect.data.resolution import USUAL_SIZE
 from mmdefect.engine.detector import Detector
 from mmdefect.engine.device import choose_compute, keep_freed_memory
 from mmdefect.errors import InputError

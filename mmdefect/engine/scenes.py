@@ -12,9 +12,10 @@ import numpy as np
 from torch.utils.data import Dataset, Sampler
 
 from mmdefect.data.dataset import Sample
+from mmdefect.data.pieces import epoch_length, pieces
 from mmdefect.engine.augmentation import Augmentation, Picture
 from mmdefect.engine.image_store import ImageStore
-from mmdefect.geometry.letterbox import PAD_LEVEL, resize_boxes
+from mmdefect.geometry.letterbox import PAD_LEVEL, Letterbox
 from mmdefect.geometry.scene import Scene
 
 
@@ -26,43 +27,54 @@ class Draw(NamedTuple):
 
 
 class SceneDataset(Dataset[Scene]):
-    """Every training image, good parts included, augmented anew for each draw.
+    """The training images or their tiles, good parts included, augmented anew for each draw.
 
-    An image's three partners in a Mosaic are defective ones. Most parts are good, and would crowd the defects out.
+    A picture's three partners in a Mosaic are defective ones. Most parts are good, and would crowd the defects out.
+    With ``good_ratio``, an epoch shows at most that many good pictures for each defective one, drawn from them all.
     """
 
-    def __init__(self, store: ImageStore, classes: Sequence[str], size: int, augmentation: Augmentation):
+    def __init__(
+        self,
+        store: ImageStore,
+        classes: Sequence[str],
+        size: int,
+        augmentation: Augmentation,
+        good_ratio: float | None = None,
+    ):
         self.metainfo = {"classes": tuple(classes)}
         self.augmentation = augmentation
         self.plain = False  # set for the end of a run, which goes without Mosaic
-        self._store, self._size = store, size
+        self._store, self._size, self._good_ratio = store, size, good_ratio
         self._images: list[tuple[int, np.ndarray, np.ndarray]] = []
         self._defective: list[int] = []
+        self._good: list[int] = []
 
-    def add(self, sample: Sample, resized: np.ndarray) -> None:
-        """Take a sample and its resized image (H, W, C)."""
-        boxes = resize_boxes(sample.boxes, sample.size_hw, self._size)
-        if not sample.ignored.all():
-            self._defective.append(len(self))
+    def add(self, sample: Sample, resized: np.ndarray, letterbox: Letterbox) -> None:
+        """Take a sample and what ``Preprocessing`` made of its image."""
         if sample.ignored.any():  # greyed out, a region is neither a defect nor background to any head
-            hidden = np.zeros(resized.shape[:2], bool)
+            hidden, regions = np.zeros(resized.shape[:2], bool), sample.boxes * letterbox.scales
             for row in np.argsort(~sample.ignored, kind="stable"):
-                (left, top), (right, bottom) = np.floor(boxes[row, :2]), np.ceil(boxes[row, 2:])
+                (left, top), (right, bottom) = np.floor(regions[row, :2]), np.ceil(regions[row, 2:])
                 hidden[int(top) : int(bottom), int(left) : int(right)] = sample.ignored[row]
             resized = np.where(hidden[..., None], np.uint8(PAD_LEVEL), resized)
-        self._images.append(
-            (self._store.append(resized), boxes[~sample.ignored], sample.labels[~sample.ignored])
-        )
+        for (left, top, right, bottom), boxes, labels in pieces(sample, letterbox):
+            (self._defective if len(labels) else self._good).append(len(self._images))
+            self._images.append((self._store.append(resized[top:bottom, left:right]), boxes, labels))
 
     def __len__(self) -> int:
-        return len(self._images)
+        return epoch_length(len(self._defective), len(self._good), self._good_ratio)
 
     def __getitem__(self, draw: Draw) -> Scene:
         random = np.random.default_rng(draw.seed)
-        chosen = [draw.image]
+        if len(self) == len(self._images):
+            chosen = [draw.image]
+        elif draw.image < len(self._defective):
+            chosen = [self._defective[draw.image]]
+        else:
+            chosen = [self._good[random.integers(len(self._good))]]
         if self.augmentation.mosaic and not self.plain:
             partners = [self._defective[index] for index in random.integers(len(self._defective), size=3)]
-            chosen = random.permutation([draw.image, *partners]).tolist()
+            chosen = random.permutation(chosen + partners).tolist()
         images = [self._images[index] for index in chosen]
         pictures = [Picture(self._store[position], boxes, labels) for position, boxes, labels in images]
         return self.augmentation.compose(pictures, self._size, random)

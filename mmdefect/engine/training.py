@@ -14,6 +14,7 @@ from mmengine.dist import barrier, broadcast_object_list, get_dist_info, is_main
 from torch.utils.data import DataLoader
 
 from mmdefect.config.catalogue import find_config
+from mmdefect.config.choices import choices
 from mmdefect.config.loading import override
 from mmdefect.config.request import as_options, load_request
 from mmdefect.data.dataset import Dataset
@@ -62,6 +63,7 @@ def train(
     drop_classes: Sequence[str] | None = None,
     assume_good: bool = False,
     size: int | None = None,
+    scale: float | None = None,
     batch: int | None = None,
     epochs: int | None = None,
     minutes: float | None = None,
@@ -93,6 +95,7 @@ def train(
         drop_classes=drop_classes,
         assume_good=assume_good or None,
         size=size,
+        scale=scale,
         batch=batch,
         epochs=epochs,
         minutes=minutes,
@@ -141,31 +144,26 @@ def _run(
 ) -> None:
     config = override(Config(record.config), {"work_dir": str(folder)})
     preprocessing = Preprocessing.from_dict(record.preprocessing)
-    loop, batch = config.train_cfg, config.optim_wrapper.effective_batch
     if is_main_process():
-        logger.info(
-            "%s %s on %s: %d px, batches of %d (%d images an update), %s.",
-            "Resuming" if resumed else "Training",
-            record.model,
-            compute,
-            preprocessing.size,
-            config.train_dataloader.batch_size,
-            batch,
-            f"{loop.max_minutes:g} minutes" if loop.max_minutes else f"{loop.max_epochs} epochs",
-        )
+        logger.info("%s %s on %s.", "Resuming" if resumed else "Training", record.model, compute)
+        for line in choices(config):
+            logger.info("  %s", line)
     barrier()  # the main process has made the folder
     with closing(ImageStore(compute.device, config.data.cache_megabytes * 2**20, folder)) as store:
-        scenes = SceneDataset(store, dataset.classes, preprocessing.size, Augmentation(**config.augmentation))
-        training, judged = dataset.subset("train"), judged_samples(dataset) if is_main_process() else []
+        augmentation, good_ratio = Augmentation(**config.augmentation), config.train_dataloader.good_ratio
+        scenes = SceneDataset(store, dataset.classes, preprocessing.size, augmentation, good_ratio)
+        training = dataset.subset("train")
+        judged = judged_samples(dataset, preprocessing) if is_main_process() else []
         paths = [dataset.path(sample) for sample in training + judged]
         with closing(Lanes(choose_compute("cpu"), min(8, torch.get_num_threads()))) as lanes:
             images = iter(progress(lanes.map(preprocessing.read, paths), "Reading images", total=len(paths)))
             for sample in training:
-                scenes.add(sample, next(images)[0])
+                scenes.add(sample, *next(images))
             stored = [
                 (sample, store.append(image)) for sample, (image, _) in zip(judged, images, strict=True)
             ]
 
+        batch = config.optim_wrapper.effective_batch
         sampler = UpdateSampler(len(scenes), batch, config.randomness.seed, *get_dist_info())
         # With a generator of its own, starting an epoch draws nothing from the process's.
         loader = DataLoader(scenes, batch_sampler=sampler, collate_fn=list, generator=torch.Generator())

@@ -25,3 +25,13 @@ def clip_boxes(boxes: np.ndarray, size_hw: tuple[int, int]) -> np.ndarray:
     """Return boxes (N, 4) cut to an image of this size."""
     height, width = size_hw
     return boxes.clip(0, np.array([width, height, width, height], boxes.dtype))
+
+
+def crop_boxes(boxes: np.ndarray, window: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return boxes (N, 4) as a window (4,) shows them, and whether enough of each is left to keep its label.
+
+    That takes a quarter of each side, or 16 px of it.
+    """
+    cut = boxes.clip(window[[0, 1, 0, 1]], window[[2, 3, 2, 3]]) - window[[0, 1, 0, 1]]
+    needed = np.minimum((boxes[:, 2:] - boxes[:, :2]) / 4, 16)
+    return cut, (cut[:, 2:] - cut[:, :2] > needed).all(axis=1)

@@ -1,6 +1,8 @@
-"""The one way in which an image is fitted to a network, and its boxes are brought back."""
+"""The one way in which an image is fitted to a network, whole or in tiles, and its boxes are brought back."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -9,6 +11,7 @@ from mmdefect.geometry.boxes import clip_boxes
 
 PAD_LEVEL = 114
 STRIDE = 32
+TILE_OVERLAP = 32  # the least that neighbouring tiles share, in the network's pixels
 
 
 def fitted_size(size_hw: tuple[int, int], size: int) -> tuple[int, int]:
@@ -24,44 +27,59 @@ def resize(image: np.ndarray, size: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=method).reshape(height, width, -1)
 
 
-def resize_boxes(boxes: np.ndarray, size_hw: tuple[int, int], size: int) -> np.ndarray:
-    """Return boxes (N, 4) of an image of ``size_hw``, as they lie after :func:`resize`."""
-    height, width = fitted_size(size_hw, size)
-    return boxes * np.tile([width / size_hw[1], height / size_hw[0]], 2)
-
-
 @dataclass(frozen=True)
 class Letterbox:
-    """Where a resized image lies in the network's input: in the middle, with grey around it."""
+    """The windows through which a network sees a resized image: one with grey around the image, or tiles."""
 
     original_hw: tuple[int, int]
-    size: int
-    square: bool = False  # False: pad only to the next multiple of the stride
+    size: int  # the resized image's longer side
+    square: bool = False  # False: a window is no larger than the stride requires
+    tile: int | None = None  # a window's largest side, if that is not ``size``
 
-    @property
+    @cached_property
     def resized_hw(self) -> tuple[int, int]:
-        """The image's size without its padding."""
+        """The image's size without any padding."""
         return fitted_size(self.original_hw, self.size)
 
+    @cached_property
+    def scales(self) -> np.ndarray:
+        """The factors (4,) that take a box from the original image to the resized one."""
+        down, across = (new / old for new, old in zip(self.resized_hw, self.original_hw, strict=True))
+        return np.array([across, down, across, down])
+
+    @cached_property
+    def windows(self) -> np.ndarray:
+        """The network's inputs (T, 4), as boxes of one size on the resized image. What juts out is grey."""
+        (tops, height), (lefts, width) = map(self._spans, self.resized_hw)
+        return np.array([[left, top, left + width, top + height] for top in tops for left in lefts])
+
     @property
-    def padded_hw(self) -> tuple[int, int]:
+    def window_hw(self) -> tuple[int, int]:
         """The size of the network's input."""
-        height, width = self.resized_hw
-        return (self.size, self.size) if self.square else (height + -height % STRIDE, width + -width % STRIDE)
+        left, top, right, bottom = self.windows[0].tolist()
+        return bottom - top, right - left
 
-    @property
-    def corner_xy(self) -> tuple[int, int]:
-        """The image's left and top in the network's input."""
-        return (self.padded_hw[1] - self.resized_hw[1]) // 2, (self.padded_hw[0] - self.resized_hw[0]) // 2
+    def _spans(self, side: int) -> tuple[list[int], int]:
+        """Return the starts and the length of the fewest and shortest windows that cover one side."""
+        most = self.tile or self.size
+        count = 1 if side <= most else math.ceil((side - TILE_OVERLAP) / (most - TILE_OVERLAP))
+        length = math.ceil((side + (count - 1) * TILE_OVERLAP) / count / STRIDE) * STRIDE
+        length = most if self.square else length
+        if count == 1:
+            return [-((length - side) // 2)], length
+        return [index * (side - length) // (count - 1) for index in range(count)], length
 
-    def pad(self, resized: np.ndarray) -> np.ndarray:
-        """Return the network's input (H, W, C) for an image that has been through :func:`resize`."""
-        padded = np.full((*self.padded_hw, resized.shape[2]), PAD_LEVEL, np.uint8)
-        left, top = self.corner_xy
-        padded[top : top + resized.shape[0], left : left + resized.shape[1]] = resized
+    def cut(self, resized: np.ndarray, window: int = 0) -> np.ndarray:
+        """Return one input (H, W, C) of the network, from an image that has been through :func:`resize`."""
+        left, top, right, bottom = self.windows[window].tolist()
+        seen = resized[max(top, 0) : bottom, max(left, 0) : right]
+        if seen.shape[:2] == self.window_hw:
+            return seen
+        padded = np.full((*self.window_hw, resized.shape[2]), PAD_LEVEL, np.uint8)
+        padded[max(-top, 0) :, max(-left, 0) :][: seen.shape[0], : seen.shape[1]] = seen
         return padded
 
-    def restore(self, boxes: np.ndarray) -> np.ndarray:
-        """Return boxes (N, 4) of the network's input in the original image's pixels, cut to it."""
-        scales = resize_boxes(np.ones(4), self.original_hw, self.size)
-        return clip_boxes((boxes - np.tile(self.corner_xy, 2)) / scales, self.original_hw)
+    def restore(self, boxes: np.ndarray, window: int = 0) -> np.ndarray:
+        """Return boxes (N, 4) of one input in the original image's pixels, cut to what that input shows."""
+        placed = clip_boxes(boxes, self.window_hw) + self.windows[window, [0, 1, 0, 1]]
+        return clip_boxes(placed / self.scales, self.original_hw)

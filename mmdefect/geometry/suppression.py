@@ -1,12 +1,15 @@
 """From a network's dense output to the detections of one image."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from mmdefect.geometry.boxes import box_ious
 from mmdefect.geometry.detections import Detections
 from mmdefect.geometry.letterbox import Letterbox
+from mmdefect.geometry.seams import join_seams
 
 
 @dataclass(frozen=True)
@@ -15,23 +18,45 @@ class Suppression:
 
     min_score: float = 0.001
     iou: float | None = 0.5  # None: the network gives no duplicates
+    voting_iou: float | None = (
+        None  # a kept box moves to the mean of the candidates that overlap it this much
+    )
     max_candidates: int = 30000
     max_detections: int = 300
 
-    def apply(self, boxes: np.ndarray, scores: np.ndarray, letterbox: Letterbox) -> Detections:
-        """Return the detections among boxes (A, 4) of the network's input and their scores (A, classes)."""
+    def apply(
+        self, boxes: np.ndarray, scores: np.ndarray, letterbox: Letterbox, window: int = 0
+    ) -> Detections:
+        """Return the detections among boxes (A, 4) of one of the network's inputs and their scores (A, classes)."""
         cells, labels = np.nonzero(scores > self.min_score)
-        found = Detections(letterbox.restore(boxes[cells]), scores[cells, labels], labels)
-        found = found[
-            np.flatnonzero((found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1))
-        ]  # else wholly in the padding
+        found = Detections(letterbox.restore(boxes[cells], window), scores[cells, labels], labels)
+        found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]  # else wholly in the padding
         found = found[np.argsort(-found.scores, kind="stable")[: self.max_candidates]]
-        if self.iou is not None:
+        kept = self._suppress(found, self.iou)
+        return kept if self.voting_iou is None else _vote(kept, found, self.voting_iou)
+
+    def join(self, found: Sequence[Detections], letterbox: Letterbox) -> Detections:
+        """Return an image's detections, from what :meth:`apply` gave for each of its windows."""
+        if len(found) == 1:
+            return found[0]
+        return self._suppress(join_seams(found, letterbox)[: self.max_candidates], self.iou or 0.7)
+
+    def _suppress(self, found: Detections, iou: float | None) -> Detections:
+        if iou is not None:
             kept = np.zeros(len(found), bool)
             xywh = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
             for label in np.unique(found.labels):
                 (rows,) = np.nonzero(found.labels == label)
-                survivors = cv2.dnn.NMSBoxes(xywh[rows], found.scores[rows], 0, self.iou)  # type: ignore[arg-type]
+                survivors = cv2.dnn.NMSBoxes(xywh[rows], found.scores[rows], 0, iou)  # type: ignore[arg-type]
                 kept[rows[survivors]] = True
             found = found[kept]
         return found[: self.max_detections]
+
+
+def _vote(kept: Detections, candidates: Detections, iou: float) -> Detections:
+    boxes = kept.boxes.copy()
+    for label in np.unique(kept.labels):
+        rows, voters = kept.labels == label, candidates[candidates.labels == label]
+        weights = (box_ious(boxes[rows], voters.boxes) >= iou) * voters.scores
+        boxes[rows] = weights @ voters.boxes / weights.sum(1, keepdims=True)
+    return replace(kept, boxes=boxes)

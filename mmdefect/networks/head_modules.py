@@ -1,5 +1,8 @@
 """The towers of YOLOv8-style heads."""
 
+from typing import Any
+
+import torch
 from mmyolo.models import YOLOv8HeadModule
 from torch import nn
 
@@ -33,3 +36,35 @@ class LightHeadModule(StandardHeadModule):
                 conv_unit(hidden, hidden, **style),
                 logits,
             )
+
+
+@MODELS.register_module()
+class SlimHeadModule(StandardHeadModule):
+    """Towers of one convolution unit each, for ``TaskAlignedHead``.
+
+    Args:
+        least_distance: The first bin's distance from a cell's centre to a side, in cells. Below 0, a box can
+            lie beside the centre, as most hairlines do.
+    """
+
+    def __init__(
+        self, hidden: int = 48, kernel_size: int = 1, least_distance: int = -1, **stock: Any
+    ) -> None:
+        self.hidden, self.kernel_size, self.least_distance = hidden, kernel_size, least_distance
+        super().__init__(**stock)
+
+    def _init_layers(self) -> None:
+        def towers(outputs: int) -> nn.ModuleList:
+            style: Config = dict(norm_cfg=self.norm_cfg, act_cfg=self.act_cfg)
+            hidden = max(self.hidden, self.num_classes)
+            return nn.ModuleList(
+                nn.Sequential(
+                    conv_unit(width, hidden, self.kernel_size, **style), nn.Conv2d(hidden, outputs, 1)
+                )
+                for width in self.in_channels
+            )
+
+        self.cls_preds, self.reg_preds = towers(self.num_classes), towers(4 * self.reg_max)
+        self.register_buffer(
+            "proj", torch.arange(self.reg_max).float() + self.least_distance, persistent=False
+        )

@@ -90,7 +90,7 @@ class TaskAlignedHead(YOLOv8Head):
             _corners(centres, chosen.softmax(2) @ steps), wanted, reduction_override="none"
         )
         sides = torch.cat([centres - wanted[:, :2], wanted[:, 2:] - centres], dim=1)
-        sides = sides.clamp(0, len(steps) - 1.01)
+        sides = (sides - steps[0]).clamp(0, len(steps) - 1.01)
         spread = self.loss_dfl(chosen.flatten(0, 1), sides.flatten(), reduction_override="none")
 
         # Times the number of processes, because DDP averages their gradients and the recipe sums.

@@ -10,6 +10,7 @@ from mmdefect.data.dataset import Sample
 from mmdefect.engine.augmentation import Augmentation, Picture
 from mmdefect.engine.image_store import ImageStore
 from mmdefect.engine.scenes import Draw, SceneDataset, UpdateSampler
+from mmdefect.geometry.letterbox import Letterbox
 from mmdefect.networks.preprocessor import ScenePreprocessor
 
 GEOMETRY = Augmentation(mosaic=True, scale=0.5, translate=0.1, flip_x=0.5, flip_y=0.5, transpose=0.5)
@@ -76,7 +77,7 @@ def test_an_ignored_region_is_neither_a_defect_nor_background(tmp_path):
     sample = Sample("a.png", (64, 64), boxes, np.array([1, 0]), np.array([False, True]))
     with closing(ImageStore(torch.device("cpu"), 2**20, tmp_path)) as store:
         scenes = SceneDataset(store, ["a", "b"], 64, Augmentation())
-        scenes.add(sample, np.full((64, 64, 1), 200, np.uint8))
+        scenes.add(sample, np.full((64, 64, 1), 200, np.uint8), Letterbox((64, 64), 64))
         scene = scenes[Draw(0, np.random.SeedSequence(0))]
 
     levels = (paint(scene)[0] * 255).round()
@@ -95,7 +96,7 @@ def test_every_mosaic_holds_the_drawn_image_and_three_defective_ones(tmp_path):
                 np.zeros(count, int),
                 np.zeros(count, bool),
             )
-            scenes.add(sample, np.full((64, 64, 1), level, np.uint8))
+            scenes.add(sample, np.full((64, 64, 1), level, np.uint8), Letterbox((64, 64), 64))
         scene = scenes[Draw(1, np.random.SeedSequence(0))]
 
     assert sorted(int(pixels.max()) for pixels, _, _ in scene.tiles) == [1, 3, 3, 3]

@@ -103,7 +103,9 @@ def test_every_model_gives_a_map(detector, parts, name):
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1
     with torch.no_grad():
-        model.extract_feat(detector.inputs([detector.preprocessing.apply(image) for _, image in parts[:2]]))
+        model.extract_feat(
+            detector.inputs([detector.preprocessing.apply(image)[0] for _, image in parts[:2]])
+        )
     untrained = Detector.of(model.eval(), detector.compute, detector.preprocessing, classes=detector.classes)
 
     heat = heat_map(untrained, parts[1][1][:64])
