@@ -24,6 +24,6 @@ model = dict(
     ),
     test_cfg=dict(nms=dict(iou_threshold=0.5)),
 )
-preprocessing = dict(defect_pixels=12)
+preprocessing = dict(defect_pixels=6)
 augmentation = dict(flip_y=0.5)
 train_dataloader = dict(good_ratio=1)

@@ -13,7 +13,7 @@ from mmdefect.geometry.letterbox import STRIDE, resize
 SMALL_SIZE, USUAL_SIZE, TILE_SIZE = 192, 640, 256
 SMALLEST_DEFECT, DEFECT_IN_A_TILE = 2, 8  # pixels of a box's shorter side, after shrinking
 _SHARE = 0.9  # of the defects, that a choice must suit
-_MEASURED_IMAGES, _MEASURED_BOXES, _SURROUND, _KEPT_CONTRAST = 24, 4, 16, 0.4
+_MEASURED_IMAGES, _MEASURED_BOXES, _SURROUND, _KEPT_CONTRAST = 24, 4, 16, 0.5
 
 
 class Resolution(NamedTuple):

@@ -21,4 +21,4 @@ datasets:
     augment: {total: 1820, order: before_split, drop_good: true}
     published: yolo_rdm_magnetic_tile
     fractions: [0.8, 0, 0.2]
-    epochs: 14
+    epochs: 10

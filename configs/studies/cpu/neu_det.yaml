@@ -1,7 +1,7 @@
 title: YOLO-RDM, DSL-YOLO and its ablations on NEU-DET, at a size for two cores
 notes:
   - D is C2f_DWRB, S is SADown with SPD-Conv, and L is LASPPF.
-size: 128
+size: 96
 epochs: 15
 seeds: [0, 1, 2]
 reference: YOLOv8n
