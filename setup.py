@@ -7,6 +7,8 @@ from setuptools import find_packages, setup
 
 VERSION = runpy.run_path(str(Path(__file__).parent / "mmdefect" / "version.py"))["__version__"]
 EXTRAS = {
+    "onnxruntime": ["onnxruntime>=1.22"],
+    "serve": ["fastapi>=0.115", "uvicorn>=0.30", "prometheus-client>=0.20"],
     "ray": ["ray>=2.40"],
     "tensorboard": ["tensorboard>=2.16"],
 }
@@ -47,6 +49,8 @@ setup(
         "msgspec>=0.19",
         "pydantic>=2.7",
         "platformdirs>=4",
+        "onnx>=1.17",
+        "openvino>=2025.1",
     ],
     extras_require={
         **EXTRAS,
@@ -55,6 +59,7 @@ setup(
             "pytest>=8",
             "pytest-xdist>=3.6",
             "hypothesis>=6.100",
+            "httpx>=0.27",
             "playwright>=1.45",
             "setuptools>=70.1",
         ],

@@ -18,13 +18,17 @@ from mmdefect.errors import InputError
 from mmdefect.version import __version__
 
 _HOMES = {
+    "Inspector": "mmdefect.line.inspector",
     "check": "mmdefect.data.api",
     "convert": "mmdefect.data.api",
     "demo": "mmdefect.engine.demonstration",
+    "export": "mmdefect.engine.exporting",
+    "inspect": "mmdefect.line.api",
     "models": "mmdefect.config.catalogue",
     "predict": "mmdefect.engine.prediction",
     "profile": "mmdefect.engine.profiling",
     "score": "mmdefect.evaluation.api",
+    "serve": "mmdefect.line.serving",
     "split": "mmdefect.data.api",
     "study": "mmdefect.studies.api",
     "test": "mmdefect.engine.testing",

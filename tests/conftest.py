@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 from pathlib import Path
 
@@ -61,6 +62,28 @@ def trained_run(shared_folder, generated_parts):
                 "yolov8n", generated_parts, split_file=split, epochs=20, work_dir=folder, device="cpu"
             )
     return folder
+
+
+@pytest.fixture(scope="session")
+def exported(shared_folder, trained_run):
+    """The folder of a bundle of `trained_run`. Do not change it."""
+    import mmdefect
+
+    folder = shared_folder / "bundle"
+    with FileLock(shared_folder / "bundle.lock"):
+        if not folder.exists():
+            mmdefect.export(trained_run, folder, max_escape=0.2)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def test_the_data_and_scoring_side_needs_neither_torch_nor_openmmlab():
 import importlib, pkgutil, sys
 sys.modules.update(dict.fromkeys(["torch", "mmengine", "mmcv", "mmdet", "mmyolo"]))
 import mmdefect
-for package in ("geometry", "data", "evaluation", "pages", "cli"):
+for package in ("geometry", "data", "line", "evaluation", "pages", "cli"):
     for module in pkgutil.walk_packages([f"{mmdefect.__path__[0]}/{package}"], f"mmdefect.{package}."):
         importlib.import_module(module.name)
 print(len(mmdefect.models()))

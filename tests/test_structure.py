@@ -9,6 +9,7 @@ ORDER = [
     "geometry",
     "pages",
     "data",
+    "line",
     "evaluation",
     "layers",
     "networks",

@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from mmdefect.cli import common, data, models, scoring, studies, training
+from mmdefect.cli import common, data, line, models, scoring, studies, training
 from mmdefect.version import __version__
 
 
@@ -14,7 +14,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("mmdefect", description="Find surface defects on manufactured parts.")
     parser.add_argument("--version", action="version", version=f"mmdefect {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (data, training, scoring, studies, models):
+    for module in (data, training, scoring, line, studies, models):
         module.add_commands(commands)
     return parser
 

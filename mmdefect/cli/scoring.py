@@ -6,9 +6,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from mmdefect.cli.common import Commands, add_command, add_config_options, emit, options
+from mmdefect.cli.wording import detections_text, rate_text
+from mmdefect.pages.wording import counted, percent
 
 if TYPE_CHECKING:
-    from mmdefect.evaluation.parts import Rate
     from mmdefect.evaluation.results import Result
 
 _RUN = "a run folder or a checkpoint"
@@ -112,25 +113,13 @@ def _predict(arguments: argparse.Namespace) -> None:
 
     def show(prediction: Prediction) -> None:
         line = prediction.to_json()
-        boxes = [
-            f"{each['class']} {each['score']:.2f} {[round(side) for side in each['box']]}"
-            for each in line["detections"]
-        ]
-        emit(arguments, line, f"{prediction.file}: {'; '.join(boxes) or 'nothing found'}")
+        emit(arguments, line, f"{prediction.file}: {detections_text(line['detections']) or 'nothing found'}")
 
     predict(**options(arguments), on_prediction=show)
 
 
 def summary(result: "Result") -> str:
     """Return the main figures as text."""
-    from mmdefect.pages.wording import counted, percent
-
-    def rate(title: str, rate: "Rate", kind: str) -> str:
-        if not rate.total:
-            return f"{title} unknown: there is no {kind} part"
-        interval = f"95% interval {percent(rate.low)} to {percent(rate.high)}"
-        return f"{title} {percent(rate.value)} ({rate.events} of {rate.total} {kind}; {interval})"
-
     rows = [
         (name, row.defects, row.precision, row.recall, row.f1, row.ap50, row.ap50_95)
         for name, row in result.per_class.items()
@@ -156,8 +145,8 @@ def summary(result: "Result") -> str:
             f"{count:>10}{''.join(f'{percent(each):>10}' for each in figures)}  {name}"
             for name, count, *figures in rows
         ),
-        rate("Escape rate", result.escapes, "defective"),
-        rate("False-reject rate", result.false_rejects, "good"),
+        rate_text("Escape rate", result.escapes, "defective"),
+        rate_text("False-reject rate", result.false_rejects, "good"),
         f"Threshold {result.threshold:.3f}, {result.threshold_origin}",
     ]
     if other := result.comparison:

@@ -14,7 +14,9 @@ from mmdefect.errors import InputError
 def add_commands(commands: Commands) -> None:
     """Add this module's commands."""
     _add_train_options(add_command(commands, "train", train, "Train a model on a dataset."))
-    parser = add_command(commands, "demo", demo, "Train, test and predict on generated parts, offline.")
+    parser = add_command(
+        commands, "demo", demo, "Train, test, export and give verdicts on generated parts, offline."
+    )
     parser.add_argument("--work-dir", metavar="D", help="where to put the run (default: work_dirs/demo)")
     parser.add_argument(
         "--minutes", metavar="M", type=float, default=1.5, help="training time (default: 1.5)"
@@ -84,8 +86,13 @@ def demo(arguments: argparse.Namespace) -> None:
     result = demonstration.demo(**options(arguments))
     lines = [
         f"On {result.test_images} generated parts that training never saw: mAP50 {result.map50:.3f}.",
-        f"Detections: {result.picture}",
-        f"Report:     {result.report}",
+        *(
+            f"{kind} parts: {', '.join(f'{count} {verdict}' for verdict, count in counts.items())}"
+            for kind, counts in (("Defective", result.defective), ("Good", result.good))
+        ),
+        f"Verdicts: {result.picture}",
+        f"Report:   {result.report}",
+        f"Try it:   mmdefect serve {result.bundle}",
         "Next, your own parts: mmdefect train --data FOLDER",
     ]
     emit(arguments, asdict(result), "\n".join(lines))

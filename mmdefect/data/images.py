@@ -92,21 +92,32 @@ def read_content(path: Path) -> bytes:
         raise ImageError(path, f"cannot be opened ({error.strerror}).") from error
 
 
-def decode_image(content: bytes, name: object) -> np.ndarray:
+def decode_image(content: bytes, name: object, max_pixels: int = MAX_PIXELS) -> np.ndarray:
     """Return what ``read_image`` does, for bytes that errors should call ``name``."""
-    header = _read_header(io.BytesIO(content), name)
+    header = _read_header(io.BytesIO(content), name, min(max_pixels, MAX_PIXELS))
     image = _decode(content, header)
     if image is None:
         raise ImageError(name, _DAMAGED)
-    if image.dtype not in (np.uint8, np.uint16):
-        raise ImageError(name, f"its pixels are {image.dtype}. Save it with unsigned 8- or 16-bit levels.")
-    if image.shape[2] == 3 and _is_grey(image[::16]) and _is_grey(image):
-        image = cv2.extractChannel(image, 0)[..., None]
+    image = as_image(image, name)
     if header.format != "TIFF":  # which OpenCV turns upright whatever its flags say
         image = turn_upright(image, header.orientation)
     if image.shape[:2] != header.size_hw:
         raise ImageError(name, _DAMAGED)
     return np.ascontiguousarray(image)
+
+
+def as_image(array: np.ndarray, name: object = "image") -> np.ndarray:
+    """Return grey, RGB or RGBA pixels in the form that ``read_image`` gives."""
+    if array.dtype not in (np.uint8, np.uint16):
+        raise ImageError(name, f"its pixels are {array.dtype}. Save it with unsigned 8- or 16-bit levels.")
+    if not array.size or not (array.ndim == 2 or array.shape[2:] in ((1,), (3,), (4,))):
+        raise ImageError(
+            name, f"its shape is {array.shape}. Give (H, W), or (H, W, C) with 1, 3 or 4 channels."
+        )
+    image = np.ascontiguousarray(np.atleast_3d(array)[..., :3])
+    if image.shape[2] == 3 and _is_grey(image[::16]) and _is_grey(image):
+        return cv2.extractChannel(image, 0)[..., None]
+    return image
 
 
 def turn_upright(image: np.ndarray, orientation: int) -> np.ndarray:
@@ -116,7 +127,7 @@ def turn_upright(image: np.ndarray, orientation: int) -> np.ndarray:
     return image[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
 
-def _read_header(stream: IO[bytes], name: object) -> Header:
+def _read_header(stream: IO[bytes], name: object, max_pixels: int = MAX_PIXELS) -> Header:
     magic = stream.read(2)
     if magic not in _PLUGINS:
         problem = "not a PNG, TIFF, BMP, JPEG or WebP image" if magic else "the file is empty"
@@ -133,10 +144,10 @@ def _read_header(stream: IO[bytes], name: object) -> Header:
             width, height = height, width
     except (OSError, SyntaxError, ValueError, TypeError, EOFError, struct.error) as error:
         raise ImageError(name, _DAMAGED) from error
-    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+    if width * height > max_pixels or max(width, height) > MAX_SIDE:
         raise ImageError(
             name,
-            f"{width} x {height} pixels is over the limit of {MAX_PIXELS:,} in all and {MAX_SIDE:,} a side. "
+            f"{width} x {height} pixels is over the limit of {max_pixels:,} in all and {MAX_SIDE:,} a side. "
             "Cut the image into pieces.",
         )
     return Header((height, width), orientation, str(picture.format), picture.mode)

@@ -1,17 +1,22 @@
 """``demo``: the whole path on generated parts, offline."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from mmdefect.data.images import read_image, write_image
-from mmdefect.engine.prediction import predict
+from mmdefect.data.images import write_image
+from mmdefect.engine.exporting import export
 from mmdefect.engine.run import open_run
 from mmdefect.engine.run_folder import default_folder
 from mmdefect.engine.testing import test
 from mmdefect.engine.training import train
 from mmdefect.files import StrPath
+from mmdefect.line.inspector import Inspector
+from mmdefect.line.pictures import draw_answer
+from mmdefect.line.rules import VERDICTS
+from mmdefect.pages.drawing import side_by_side
 
 _ROWS, _COLUMNS = 2, 4
 
@@ -25,23 +30,28 @@ class DemoResult:
     map50: float | None
     picture: Path
     report: Path
+    bundle: Path
+    defective: dict[str, int]  # how many defective test parts got each verdict
+    good: dict[str, int]
 
 
 def demo(work_dir: StrPath | None = None, *, minutes: float = 1.5) -> DemoResult:
-    """Train the default model on generated parts for ``minutes``, test it, and draw what it finds."""
+    """Train the default model on generated parts for ``minutes``, test it, export it and give verdicts."""
     folder = Path(work_dir or default_folder("demo", resume=False))
-    run = train(data="demo", minutes=minutes, work_dir=folder).work_dir
+    run = train("default_scratch", "demo", minutes=minutes, work_dir=folder).work_dir
     scores = test(run)
 
     dataset = open_run(run).dataset()
-    shown = [dataset.path(sample) for sample in dataset.subset("test")[: _ROWS * _COLUMNS]]
+    bundle, samples = export(run, run / "bundle").bundle, dataset.subset("test")
+    answers = list(Inspector(bundle).inspect_each(map(dataset.path, samples), pixels=True))
+    verdicts = Counter((sample.good, each.verdict) for sample, each in zip(samples, answers, strict=True))
+    defective, good = ({name: verdicts[kind, name] for name in VERDICTS} for kind in (False, True))
+
     drawings = [
-        read_image(each.drawing) for each in predict(run, shown, draw=run / "predict") if each.drawing
+        side_by_side([draw_answer(each)], [each.verdict.upper()]) for each in answers[: _ROWS * _COLUMNS]
     ]
-    framed = [
-        np.pad(np.broadcast_to(each, (*each.shape[:2], 3)), ((3, 3), (3, 3), (0, 0)), constant_values=255)
-        for each in drawings
-    ]
+    framed = [np.pad(each, ((3, 3), (3, 3), (0, 0)), constant_values=255) for each in drawings]
     rows = [np.hstack(framed[start : start + _COLUMNS]) for start in range(0, len(framed), _COLUMNS)]
     write_image(run / "detections.png", np.vstack(rows))
-    return DemoResult(run, scores.images, scores.map50, run / "detections.png", run / "test" / "report.html")
+    files = run / "detections.png", run / "test" / "report.html", bundle
+    return DemoResult(run, scores.images, scores.map50, *files, defective, good)

@@ -55,7 +55,6 @@ class Detector:
         suppression = Suppression(
             min_score=settings.get("score_thr", 0.001),
             iou=iou if network.needs_suppression else None,
-            voting_iou=settings.get("voting_iou"),
             max_detections=settings.get("max_per_img", 300),
         )
         return cls(network, compute, preprocessing, suppression, **known)
@@ -125,11 +124,6 @@ class Detector:
             inputs = self.inputs([letterbox.cut(image, window) for _, image, letterbox, window in batch])
             with torch.no_grad(), self.compute.autocast():
                 boxes, scores = (output.cpu().numpy() for output in self.network(inputs))
-            # NaN is below every threshold, and would pass the part.
-            if not np.isfinite(boxes.sum() + scores.sum()):
-                raise InputError(
-                    "The network's output is not finite: its weights are damaged, or training diverged."
-                )
             for place, (row, _, letterbox, window) in enumerate(batch):
                 found[row].append(self.suppression.apply(boxes[place], scores[place], letterbox, window))
         return [self.suppression.join(own, each[1]) for own, each in zip(found, images, strict=True)]

@@ -48,7 +48,7 @@ def hold_out(
             "--groups and --assume-good are for other data. The run's own is read as in training."
         )
     dataset, warnings = (
-        _own_dataset(run, data) if own else _other_dataset(run, data, split_file, groups, assume_good)
+        own_dataset(run, data) if own else _other_dataset(run, data, split_file, groups, assume_good)
     )
     dataset = _with_classes(dataset, run.record.classes)
 
@@ -104,7 +104,7 @@ def _holds_own_images(run: Run, data: StrPath) -> bool:
     )
 
 
-def _own_dataset(run: Run, data: StrPath | None) -> tuple[Dataset, list[str]]:
+def own_dataset(run: Run, data: StrPath | None) -> tuple[Dataset, list[str]]:
     """Return the run's dataset with all its held-out images: a score without some of them is no score."""
     dataset = run.dataset(data)
     present = {sample.file for sample in dataset.samples if sample.labelled}

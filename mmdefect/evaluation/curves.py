@@ -46,18 +46,20 @@ def f1_curves(matching: Matching, thresholds: np.ndarray) -> np.ndarray:
     return curves
 
 
-def best_threshold(matching: Matching) -> float:
-    """Return the confidence threshold with the best class-mean F1 at IoU 0.5.
+def best_threshold(matching: Matching, label: int | None = None) -> float:
+    """Return the confidence threshold with the best F1 at IoU 0.5, of one class or as a mean over all.
 
     It lies midway between the last score that it accepts and the next lower one, so that a slightly lower
     score on new images is still accepted. Where nothing was found correctly, no threshold is better than
     another, and the answer is ``FALLBACK_THRESHOLD``.
     """
-    scores = matching.found.scores
-    candidates = np.unique(scores[matching.hits[0]])  # F1 rises only at a hit
+    rows = slice(None) if label is None else matching.found.labels == label
+    scores = matching.found.scores[rows]
+    candidates = np.unique(scores[matching.hits[0, rows]])  # F1 rises only at a hit
     if not len(candidates):
         return FALLBACK_THRESHOLD
-    last = candidates[np.nanmean(f1_curves(matching, candidates), axis=0).argmax()]
+    curves = f1_curves(matching, candidates)
+    last = candidates[(np.nanmean(curves, axis=0) if label is None else curves[label]).argmax()]
     lower = scores[scores < last].max(initial=min(0, last))
     middle = (last + lower) / 2
     return float(middle if middle > lower else last)  # neighbouring floats have nothing between them

@@ -41,12 +41,21 @@ def grouped_rate(events: np.ndarray, groups: np.ndarray) -> Rate:
     count, total = int(events.sum()), len(events)
     if not total:
         return Rate(0, 0, 0, None, None, None)
-    sizes = np.unique(groups, return_counts=True)[1]
-    effective, value, tail = total**2 / (sizes**2).sum(), count / total, (1 - CONFIDENCE) / 2
-    happened, did_not = value * effective, (1 - value) * effective
-    low = float(betaincinv(happened, did_not + 1, tail)) if count else 0.0
-    high = float(betaincinv(happened + 1, did_not, 1 - tail)) if count < total else 1.0
-    return Rate(count, total, len(sizes), value, low, high)
+    value = count / total
+    above, high = upper_bound(
+        np.array([1 - value, value]), effective_size(groups), (1 - CONFIDENCE) / 2
+    ).tolist()
+    return Rate(count, total, len(np.unique(groups)), value, 1 - above, high)
+
+
+def effective_size(groups: np.ndarray) -> float:
+    """Return Kish's effective number of groups, for cases in ``groups`` (N,)."""
+    return float(len(groups) ** 2 / (np.unique(groups, return_counts=True)[1] ** 2).sum())
+
+
+def upper_bound(rates: np.ndarray, size: float, tail: float) -> np.ndarray:
+    """Return Clopper and Pearson's upper bounds for rates seen among ``size`` independent cases."""
+    return np.where(rates < 1, betaincinv(rates * size + 1, (1 - rates) * size, 1 - tail), 1)
 
 
 @dataclass(frozen=True, eq=False)

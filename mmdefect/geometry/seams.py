@@ -8,7 +8,7 @@ from mmdefect.geometry.boxes import box_areas
 from mmdefect.geometry.detections import Detections
 from mmdefect.geometry.letterbox import Letterbox
 
-_LEAST_SCORE = 0.05  # a weaker box is as likely noise, and must not stretch a real one
+LEAST_JOINED_SCORE = 0.05  # a weaker box is as likely noise, and must not stretch a real one
 _MOST_PIECES = 2000
 _SLACK = 2  # by how many of the network's pixels two tiles may disagree about an edge
 
@@ -26,7 +26,7 @@ def join_seams(found: Sequence[Detections], letterbox: Letterbox) -> Detections:
     every = Detections(*parts)
     order = np.argsort(-every.scores, kind="stable")
     every, tiles = every[order], tiles[order]
-    count = min(_MOST_PIECES, len(every.above(_LEAST_SCORE)))
+    count = min(_MOST_PIECES, len(every.above(LEAST_JOINED_SCORE)))
 
     groups = [[piece] for piece in range(count)]
     for first, second in _agreements(every[:count], tiles[:count], letterbox).tolist():

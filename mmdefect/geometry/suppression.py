@@ -1,12 +1,12 @@
 """From a network's dense output to the detections of one image."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from mmdefect.geometry.boxes import box_ious
+from mmdefect.errors import InputError
 from mmdefect.geometry.detections import Detections
 from mmdefect.geometry.letterbox import Letterbox
 from mmdefect.geometry.seams import join_seams
@@ -18,9 +18,6 @@ class Suppression:
 
     min_score: float = 0.001
     iou: float | None = 0.5  # None: the network gives no duplicates
-    voting_iou: float | None = (
-        None  # a kept box moves to the mean of the candidates that overlap it this much
-    )
     max_candidates: int = 30000
     max_detections: int = 300
 
@@ -28,12 +25,17 @@ class Suppression:
         self, boxes: np.ndarray, scores: np.ndarray, letterbox: Letterbox, window: int = 0
     ) -> Detections:
         """Return the detections among boxes (A, 4) of one of the network's inputs and their scores (A, classes)."""
+        if not np.isfinite(
+            boxes.sum() + scores.sum()
+        ):  # NaN is below every threshold, and would pass the part
+            raise InputError(
+                "The network's output is not finite: its weights are damaged, or training diverged."
+            )
         cells, labels = np.nonzero(scores > self.min_score)
         found = Detections(letterbox.restore(boxes[cells], window), scores[cells, labels], labels)
         found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]  # else wholly in the padding
         found = found[np.argsort(-found.scores, kind="stable")[: self.max_candidates]]
-        kept = self._suppress(found, self.iou)
-        return kept if self.voting_iou is None else _vote(kept, found, self.voting_iou)
+        return self._suppress(found, self.iou)
 
     def join(self, found: Sequence[Detections], letterbox: Letterbox) -> Detections:
         """Return an image's detections, from what :meth:`apply` gave for each of its windows."""
@@ -51,12 +53,3 @@ class Suppression:
                 kept[rows[survivors]] = True
             found = found[kept]
         return found[: self.max_detections]
-
-
-def _vote(kept: Detections, candidates: Detections, iou: float) -> Detections:
-    boxes = kept.boxes.copy()
-    for label in np.unique(kept.labels):
-        rows, voters = kept.labels == label, candidates[candidates.labels == label]
-        weights = (box_ious(boxes[rows], voters.boxes) >= iou) * voters.scores
-        boxes[rows] = weights @ voters.boxes / weights.sum(1, keepdims=True)
-    return replace(kept, boxes=boxes)

@@ -1,5 +1,6 @@
 """Any of timm's convolutional networks as a backbone."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -105,6 +106,8 @@ class TimmBackbone(BaseModule):
         if not self.pretrained:
             return
         source = {"file": str(_weights_in(Path(self.weights)))} if self.weights else None
+        # timm warns of the classifier's weights, which a backbone has no use for.
+        logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
         try:
             published = _create(
                 self.model_name, out_indices=self.out_indices, pretrained=True, pretrained_cfg_overlay=source
@@ -113,7 +116,9 @@ class TimmBackbone(BaseModule):
             raise InputError(
                 f"{self.weights}: does not hold the weights of {self.model_name} ({error})."
                 if self.weights
-                else f"The pretrained weights of {self.model_name} could not be fetched from huggingface.co."
+                else f"The pretrained weights of {self.model_name} could not be fetched. Download model.safetensors "
+                f"from huggingface.co/timm/{self.model_name} elsewhere, and add `--cfg-options "
+                "model.backbone.weights=FILE`. Or do without them: `mmdefect train default_scratch`."
             ) from error
         self.body.load_state_dict(published.state_dict())
 

@@ -6,7 +6,8 @@ A template is named by its path inside the package, and extends the shared one::
     {% block title %}...{% endblock %}
     {% block content %}<img src="{{ picture | jpeg_uri }}"> {{ share | percent }}{% endblock %}
 
-Every value is escaped. The page's content security policy allows no script and no request.
+Every value is escaped. The page's content security policy allows no script and no request, unless the block
+``policy`` adds to it.
 """
 
 import base64

@@ -1,5 +1,7 @@
+from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from mmdefect.config.binding import bind
 from mmdefect.config.loading import as_plain, load_config, sections
 from mmdefect.config.request import as_options, load_request
 from mmdefect.data.dataset import Dataset, Sample
+from mmdefect.data.images import write_image
 
 
 def dataset(count=400, size_hw=(200, 200), box=(10, 10, 60, 60)):
@@ -34,21 +37,32 @@ def test_warm_up_and_the_end_of_mosaic_fit_any_length(epochs):
     assert 0 < schedule.plain_tail <= 0.2
 
 
+def marked(folder, size_hw, box, line=False):
+    """A dataset of a noisy surface with a bright box, or with a line of one pixel across that box."""
+    image = np.random.default_rng(0).integers(100, 106, size_hw, np.uint8)
+    (cv2.line if line else cv2.rectangle)(image, box[:2], box[2:], 200, 1 if line else -1)
+    write_image(folder / "a.png", image)
+    return replace(dataset(3, size_hw, box), root=folder)
+
+
 @pytest.mark.parametrize(
-    ("size_hw", "box", "size"),
+    ("model", "size_hw", "box", "line", "size", "scale"),
     [
-        ((200, 200), (0, 0, 50, 50), 224),
-        ((1000, 2048), (0, 0, 50, 50), 640),
-        ((1000, 2048), (0, 0, 4, 90), 1024),
+        ("yolov8n", (200, 200), (0, 0, 50, 50), False, 224, None),
+        ("yolov8n", (1000, 2048), (0, 0, 50, 50), False, 640, None),
+        ("default", (1000, 2048), (0, 0, 50, 50), False, 256, None),
+        ("yolov8n", (1000, 2048), (0, 0, 4, 90), False, 256, 1),
+        ("default", (512, 16384), (0, 0, 16, 200), False, 256, 0.5),
+        ("default", (1000, 4096), (50, 50, 350, 250), True, 256, pytest.approx(0.75, abs=0.25)),
     ],
 )
-def test_the_size_follows_the_images_and_their_thinnest_defects(size_hw, box, size):
-    assert bound(data=dataset(size_hw=size_hw, box=box)).preprocessing.size == size
-
-
-def test_a_strip_is_not_shrunk_until_its_defects_vanish():
-    with pytest.raises(mmdefect.InputError, match="tiles"):
-        bound(data=dataset(size_hw=(512, 16384), box=(0, 0, 3, 200)))
+def test_size_and_tiles_follow_the_images_and_their_thinnest_defects(
+    model, size_hw, box, line, size, scale, tmp_path
+):
+    data = marked(tmp_path, size_hw, box, line)
+    config = bound(model, data)
+    assert (config.preprocessing.size, config.preprocessing.scale) == (size, scale)
+    assert as_plain(bind(config, data)) == as_plain(config)
 
 
 def test_the_papers_batch_is_accumulated_to_64_whatever_the_number_of_processes():

@@ -13,13 +13,14 @@ UNCHANGED = {
 }
 
 
-def test_the_demo_trains_tests_and_draws(tmp_path, monkeypatch, capsys):
+def test_the_demo_trains_tests_and_ends_in_verdicts(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
     assert main(["demo", "--work-dir", str(tmp_path / "run"), "--minutes", "0.2", "--json"]) == 0
 
     result = json.loads(capsys.readouterr().out)
     assert result["test_images"] > 50 and 0 <= result["map50"] <= 1
+    assert sum(result["good"].values()) + sum(result["defective"].values()) == result["test_images"]
     assert read_image(tmp_path / "run" / "detections.png").shape[1] > 600
     assert (tmp_path / "run" / "test" / "report.html").exists()
 

@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import mmdefect
 from mmdefect.data.images import read_image, write_image
@@ -58,23 +57,16 @@ def report(tmp_path_factory, labelled, detected):
 
 
 @pytest.fixture(scope="module")
-def page(report, tmp_path_factory):
+def page(browser, report, tmp_path_factory):
     """The report alone in a folder, in a browser without a network."""
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium on the PATH")
     alone = tmp_path_factory.mktemp("alone") / "report.html"
     shutil.copy(report[0].report, alone)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(offline=True, viewport={"width": 1280, "height": 720})
-        page.incidents = []
-        page.on(
-            "request", lambda request: request.url == alone.as_uri() or page.incidents.append(request.url)
-        )
-        page.on("console", lambda message: page.incidents.append(message.text))
-        page.goto(alone.as_uri())
-        yield page
-        browser.close()
+    page = browser.new_page(offline=True, viewport={"width": 1280, "height": 720})
+    page.incidents = []
+    page.on("request", lambda request: request.url == alone.as_uri() or page.incidents.append(request.url))
+    page.on("console", lambda message: page.incidents.append(message.text))
+    page.goto(alone.as_uri())
+    return page
 
 
 def cells(page, selector):

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+import timm
 import torch
 from mmengine import Config, DefaultScope
 from mmengine.optim import build_optim_wrapper
@@ -208,17 +209,23 @@ def test_ssd_learns_from_good_parts_and_refuses_to_train_on_one_image():
         model.neck([torch.zeros(1, 1024, 38, 38)])
 
 
-def test_a_pretrained_backbone_fetches_its_weights_only_when_initialised(monkeypatch):
-    timm = pytest.importorskip("timm")
-    create, published = timm.create_model, []
+def test_a_pretrained_backbone_reads_its_weights_only_when_initialised_and_keeps_the_first_frozen(tmp_path):
+    model = build("default", {"model.backbone.weights": str(tmp_path)})
+    with pytest.raises(InputError, match="no backbone weights"):
+        model.backbone.init_weights()
+    published = timm.create_model(model.backbone.model_name)
+    torch.save(published.state_dict(), tmp_path / "pytorch_model.bin")
 
-    def offline(name, pretrained, **options):
-        model = create(name, **options)
-        published.extend([model] * pretrained)
-        return model
-
-    monkeypatch.setattr(timm, "create_model", offline)
-    model = build("yolo_rdm_mobilenetv4", {"model.backbone.pretrained": True})
-    assert not published
     model.init_weights()
-    torch.testing.assert_close(model.backbone.body.state_dict(), published[0].state_dict())
+
+    body = model.train().backbone.body
+    torch.testing.assert_close(body.blocks.state_dict(), published.blocks.state_dict())
+    assert not (body.conv_stem.weight.requires_grad or body.bn1.training)
+    assert all(each.requires_grad for each in body.blocks[1].parameters())
+
+
+def test_without_the_hub_the_message_says_how_to_go_on(monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    with pytest.raises(InputError, match=r"model\.backbone\.weights=.*default_scratch"):
+        build("default").backbone.init_weights()

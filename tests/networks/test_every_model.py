@@ -15,13 +15,19 @@ from torch import nn
 import mmdefect
 from mmdefect.config.loading import load_config
 from mmdefect.config.model_binding import bind_model
+from mmdefect.data.preprocessing import Preprocessing
+from mmdefect.engine.onnx_graph import to_onnx
 from mmdefect.engine.profiling import count_gflops, count_parameters
+from mmdefect.geometry.suppression import Suppression
 from mmdefect.layers import fold
+from mmdefect.line.bundle import Bundle, Manifest
+from mmdefect.line.engines import open_engine
 from mmdefect.networks.building import build_model
 from mmdefect.networks.dense import DenseDetector
 
 # Classes, parameters in training, parameters folded, GFLOPs. None: no published figure to hold us to.
 SIZES = {
+    "default_scratch": (6, None, None, None),
     "yolov8n": (6, 3_012_002, 3_006_802, 8.087),
     "dsl_yolo": (6, 4_231_810, 4_209_554, 10.208),
     "dsl_yolo_d": (6, 2_730_434, 2_708_658, 7.659),
@@ -75,8 +81,6 @@ def has_default_weights(conv):
 @pytest.fixture(scope="module", params=SIZES)
 @torch.no_grad()
 def subject(request):
-    if request.param.endswith("mobilenetv4"):
-        pytest.importorskip("timm")
     torch.manual_seed(0)
     config, classes = load_config(request.param), SIZES[request.param][0]
     model = build_model(bind_model(config.model, classes=classes, size=96))
@@ -175,19 +179,19 @@ def test_a_replica_gets_a_finite_loss_and_a_gradient_for_every_parameter(subject
 
 
 @pytest.mark.slow
-def test_the_dense_detector_exports_to_onnx_for_any_batch(subject, tmp_path):
-    onnxruntime = pytest.importorskip("onnxruntime")
-    dense, images = DenseDetector(subject.folded), subject.images(2, (64, 96))
-    path = str(tmp_path / "model.onnx")
-    with torch.no_grad():
-        torch.onnx.export(
-            dense, (images[:1],), path, dynamo=False, input_names=["x"], dynamic_axes={"x": [0]}
-        )
-        expected = dense(images)
-    outputs = onnxruntime.InferenceSession(path).run(None, {"x": images.numpy()})
-    torch.testing.assert_close(
-        [torch.from_numpy(each) for each in outputs], list(expected), atol=1e-3, rtol=1e-3
-    )
+@torch.no_grad()
+def test_the_exported_graph_takes_grey_images_of_another_shape(subject):
+    dense, size = DenseDetector(subject.folded), subject.fixed_size
+    preprocessing = Preprocessing(size or 64, square=bool(size))
+    manifest = Manifest(1, (), preprocessing, Suppression(), (64, 64, 3), "float32", {}, {}, {})
+    bundle = Bundle(manifest, to_onnx(dense, preprocessing), None)
+    pixels = (255 * subject.images(1, (96, 160))[:, :1]).byte()
+
+    expected = [each[0] for each in dense(pixels.expand(-1, 3, -1, -1) / 255)]
+
+    for engine in ("openvino", "onnxruntime"):
+        outputs = open_engine(bundle, engine).run(pixels[0].permute(1, 2, 0).numpy())
+        torch.testing.assert_close(list(map(torch.from_numpy, outputs)), expected, atol=2e-3, rtol=1e-3)
 
 
 @pytest.mark.cuda

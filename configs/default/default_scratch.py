@@ -1,0 +1,4 @@
+# The default model without pretrained weights, for a machine that is offline. It needs longer to learn.
+_base_ = "default.py"
+
+model = dict(backbone=dict(pretrained=False))
