@@ -17,7 +17,6 @@ os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="f
 os.environ.update(ORT_DISABLE_TELEMETRY="1", NNCF_CI="1", CI="true")  # the last two silence Intel's telemetry
 
 FORMS: dict[str, tuple[str, dict[str, Any]]] = {
-    "onnx": ("{}.onnx", {"format": "onnx"}),
     "openvino": ("{}_openvino_model", {"format": "openvino"}),
     "int8": ("{}_int8_openvino_model", {"format": "openvino", "quantize": 8}),
 }
@@ -59,7 +58,7 @@ def measure(mode: str, **request: Any) -> float:
         verdicts = [len(each.boxes) > 0 for each in model(request["images"], stream=True, **options)]
         return (time.perf_counter() - start) / len(verdicts)
     seconds = []
-    for file in files if mode == "single" else files[:1]:
+    for file in files:
         start = time.perf_counter()
         len(model(file, **options)[0].boxes)
         seconds.append(time.perf_counter() - start)

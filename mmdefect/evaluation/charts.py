@@ -12,8 +12,8 @@ from mmdefect.evaluation.assessment import Assessment
 from mmdefect.evaluation.curves import RECALLS, f1_curves, precision_curves
 from mmdefect.evaluation.parts import Rate
 from mmdefect.pages.colours import INK, MUTED, PALETTE, class_colour
-from mmdefect.pages.fonts import lettering, shortened
-from mmdefect.pages.wording import percent
+from mmdefect.pages.fonts import lettering
+from mmdefect.pages.wording import percent, shortened
 
 MAX_CLASSES = len(PALETTE)
 THRESHOLDS = np.linspace(0, 1, 201)[1:]

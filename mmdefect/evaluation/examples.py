@@ -9,8 +9,7 @@ import numpy as np
 from mmdefect.evaluation.assessment import Assessment, ImageSet
 from mmdefect.evaluation.diagnosis import Outcome, is_error
 from mmdefect.evaluation.suspects import Suspect
-from mmdefect.pages.fonts import shortened
-from mmdefect.pages.wording import counted
+from mmdefect.pages.wording import counted, shortened
 
 MAX_CANDIDATES = 300
 MOST_ALIKE = 3  # wrong verdicts on one class, before other errors get their turn

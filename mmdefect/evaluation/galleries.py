@@ -8,7 +8,8 @@ import numpy as np
 from mmdefect.evaluation.assessment import Assessment, ImageSet
 from mmdefect.evaluation.examples import Example, varied
 from mmdefect.geometry.detections import Detections
-from mmdefect.pages.drawing import Mark, draw_boxes, draw_heat, lay_out, resized, side_by_side
+from mmdefect.pages.drawing import Mark, draw_boxes, draw_heat, lay_out, side_by_side
+from mmdefect.pages.pixels import resized
 
 PICTURE_SIDE = 480  # a page embeds at most 42 of these, each of at most 160 kB
 MAX_BOXES = 20

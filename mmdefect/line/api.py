@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -46,6 +47,8 @@ def inspect(
     places = [Path(each).resolve() for each in sources if isinstance(each, str | os.PathLike)]
     if draw and any(Path(draw).resolve().is_relative_to(place) for place in places):
         raise InputError(f"{draw}: lies among the images, so drawings would be judged too. Draw elsewhere.")
+    if draw and not find_spec("matplotlib"):
+        raise InputError("--draw needs matplotlib, for its fonts. Install it, or leave out --draw.")
     if watch and not 0 < len(places) == len(sources):
         raise InputError("Give the folders to watch.")
     inspector = Inspector(bundle, engine=engine, hashes=watch or log is not None)

@@ -16,9 +16,9 @@ from mmdefect.errors import InputError
 from mmdefect.line.audit import AuditLog
 from mmdefect.line.engines import CORES
 from mmdefect.line.inspector import Inspection, Inspector
-from mmdefect.line.pictures import draw_answer
 from mmdefect.line.rules import VERDICTS, Verdict
 from mmdefect.pages.html import jpeg_uri, render
+from mmdefect.pages.pixels import resized
 from mmdefect.version import __version__
 
 UPLOAD_SECONDS = 60
@@ -50,7 +50,8 @@ class Answer(BaseModel):
     detections: list[Detection] = Field(description="The defects that the verdict rests on.")
     error: str | None = Field(description="Why the image was not judged.")
     doubt: str | None = Field(description="Why the frame cannot pass, whatever was found in it.")
-    picture: str | None = Field(None, description="With `draw`: the image with its boxes, as a data URI.")
+    picture: str | None = Field(None, description="With `preview`: the image as a JPEG in a data URI.")
+    size: list[int] | None = Field(None, description="With `preview`: the image's width and height.")
 
 
 def _refusal(status: int) -> HTTPException:
@@ -111,11 +112,12 @@ def create_app(
     for verdict in VERDICTS:
         verdicts.labels(verdict)
 
-    def judge(body: bytes, name: str | None, draw: bool) -> Response:
-        answer = inspector.inspect(body, pixels=draw, crowded=queued > 1)
+    def judge(body: bytes, name: str | None, preview: bool) -> Response:
+        answer = inspector.inspect(body, pixels=preview, crowded=queued > 1)
         content = answer.to_json() | {"file": name}
         if answer.pixels is not None:
-            content["picture"] = jpeg_uri(draw_answer(answer, 1600), max_bytes=2_000_000)
+            shown = resized(answer.pixels, min(1600, max(answer.pixels.shape)))
+            content |= {"picture": jpeg_uri(shown, max_bytes=2_000_000), "size": answer.pixels.shape[1::-1]}
         if audit:
             try:
                 audit.append(answer, file=name)
@@ -142,7 +144,7 @@ def create_app(
     async def inspect(
         request: Request,
         name: Annotated[str | None, Query(description="Returned and logged as `file`.")] = None,
-        draw: Annotated[str | None, Query(description="`true` adds a `picture`.")] = None,
+        preview: Annotated[str | None, Query(description="`true` adds `picture` and `size`.")] = None,
     ) -> Response:
         """Judge the image file that is the request's body."""
         nonlocal queued
@@ -153,7 +155,7 @@ def create_app(
         try:
             body = await _body(request, max_bytes)
             with seconds.time():
-                return await asyncio.wrap_future(pool.submit(judge, body, name, draw == "true"))
+                return await asyncio.wrap_future(pool.submit(judge, body, name, preview == "true"))
         finally:
             queued -= 1
 

@@ -9,7 +9,9 @@ from PIL import Image, ImageDraw
 
 from mmdefect.geometry.boxes import box_intersections
 from mmdefect.pages.colours import INK, class_colour, ink_on
-from mmdefect.pages.fonts import drawable, lettering, shortened
+from mmdefect.pages.fonts import drawable, lettering
+from mmdefect.pages.pixels import resized, to_pillow
+from mmdefect.pages.wording import shortened
 
 Rectangle = tuple[int, int, int, int]  # x1, y1, x2, y2 on the canvas
 
@@ -24,19 +26,6 @@ class Mark:
     score: str
     colour: str
     ink: str
-
-
-def to_pillow(image: np.ndarray) -> Image.Image:
-    """Return the image as Pillow holds it."""
-    return Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)
-
-
-def resized(image: np.ndarray, longest_side: int) -> np.ndarray:
-    """Return the image enlarged or shrunk, in proportion, to this longest side."""
-    scale = longest_side / max(image.shape[:2])
-    height, width = (max(1, round(side * scale)) for side in image.shape[:2])
-    picture = to_pillow(image).resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
-    return np.array(picture).reshape(height, width, -1)
 
 
 def legible_side(image: np.ndarray) -> int:

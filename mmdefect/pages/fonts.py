@@ -82,13 +82,6 @@ def missing_glyphs_allowed() -> Iterator[None]:
         yield
 
 
-def shortened(name: str, length: int = 24) -> str:
-    """Return a name on one line, with its middle left out if it would crowd a figure or picture."""
-    name = " ".join("".join(" " if character < " " else character for character in name).split())
-    tail = length // 3
-    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
-
-
 @lru_cache(maxsize=1024)
 def lettering(text: str, height: int) -> np.ndarray:
     """Return the coverage, uint8 (H, W), of a line of text. Unlike Pillow, matplotlib can mix fonts."""

@@ -19,9 +19,8 @@ import jinja2
 import numpy as np
 
 from mmdefect.pages.colours import class_colour
-from mmdefect.pages.drawing import to_pillow
-from mmdefect.pages.fonts import shortened
-from mmdefect.pages.wording import counted, percent
+from mmdefect.pages.pixels import to_pillow
+from mmdefect.pages.wording import counted, percent, shortened
 from mmdefect.version import __version__
 
 

@@ -1,4 +1,4 @@
-"""Numbers as pages and messages write them."""
+"""Numbers and names as pages and messages write them."""
 
 
 def percent(fraction: float | None) -> str:
@@ -13,3 +13,10 @@ def percent(fraction: float | None) -> str:
 def counted(count: int, noun: str) -> str:
     """Return ``1 image`` or ``1,200 images``."""
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'x')) else 's'}"
+
+
+def shortened(name: str, length: int = 24) -> str:
+    """Return a name on one line, with its middle left out if it would crowd a figure or picture."""
+    name = " ".join("".join(" " if character < " " else character for character in name).split())
+    tail = length // 3
+    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"

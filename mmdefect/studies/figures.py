@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mmdefect.pages.colours import INK, MUTED, PALETTE, class_colour
 from mmdefect.pages.figures import figure_bytes, new_figure
-from mmdefect.pages.fonts import shortened
+from mmdefect.pages.wording import shortened
 from mmdefect.studies.results import CURVES, SCORES, DatasetResult, Row
 from mmdefect.studies.statistics import ALPHA
 from mmdefect.studies.tables import verdict

@@ -107,11 +107,11 @@ def test_a_log_is_never_appended_to_another_file(exported, parts, tmp_path):
 def test_the_line_needs_no_training_library_and_loads_no_telemetry(exported, parts, tmp_path):
     program = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "mmengine", "mmcv", "mmdet", "mmyolo", "scipy", "onnx"]))
+sys.modules.update(dict.fromkeys(["torch", "mmengine", "mmcv", "mmdet", "mmyolo", "scipy", "onnx", "matplotlib"]))
 import mmdefect.line.server
 from mmdefect.cli.main import main
 assert main(sys.argv[1:]) == 0
 assert "openvino" in sys.modules and "openvino_telemetry" not in sys.modules
 """
-    arguments = ["inspect", exported, parts["fail"], "--draw", tmp_path]
+    arguments = ["inspect", exported, parts["fail"], "--log", tmp_path / "log"]
     assert subprocess.check_output([sys.executable, "-c", program, *arguments]).startswith(b"fail")

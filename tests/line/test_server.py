@@ -101,7 +101,7 @@ def test_the_token_is_checked_and_a_full_queue_refuses(guarded, parts):
     assert status(TOKEN) == 200
 
 
-def test_a_person_drops_an_image_and_sees_boxes_and_verdict(browser, guarded, parts):
+def test_a_person_drops_an_image_and_sees_boxes_and_verdict(browser, guarded, inspector, parts):
     page, requests, base = browser.new_page(), [], str(guarded.base_url)
     page.on("request", lambda request: requests.append(request.url))
     page.goto(base)
@@ -116,7 +116,10 @@ def test_a_person_drops_an_image_and_sees_boxes_and_verdict(browser, guarded, pa
 
     page.wait_for_selector("#verdict.fail")
     assert page.inner_text("#name") == name and page.locator("#found tbody tr").count() > 0
-    assert page.locator("#picture").evaluate("image => image.decode().then(() => image.naturalWidth)") == 480
+    assert page.locator("#picture").evaluate("image => image.decode().then(() => image.naturalWidth)") == 96
+    frame, box = (page.locator(each).last.bounding_box() for each in ("#picture", "#boxes div"))
+    shown = [96 * (box[side] - frame[side]) / frame["width"] for side in "xy"]
+    assert shown == pytest.approx(inspector.inspect(parts["fail"]).detections.boxes[0, :2], abs=0.5)
     page.set_input_files("#file", parts["pass"])
     assert page.wait_for_selector("#verdict.pass") and page.is_hidden("#found")
     page.click("text=HTTP interface")

@@ -4,8 +4,7 @@ import matplotlib as mpl
 import pytest
 
 from mmdefect.pages.figures import figure_bytes, new_figure
-from mmdefect.pages.fonts import shortened
-from mmdefect.pages.wording import counted, percent
+from mmdefect.pages.wording import counted, percent, shortened
 
 
 def chart(name):
