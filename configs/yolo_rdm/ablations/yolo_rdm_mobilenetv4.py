@@ -1,4 +1,4 @@
-# YOLO-RDM's rival: YOLOv8n on MobileNetV4-small. Needs the extra `timm`.
+# YOLO-RDM's rival: YOLOv8n on MobileNetV4-small.
 _base_ = "../../baselines/yolov8n.py"
 
 model = dict(
