@@ -35,7 +35,7 @@ def main() -> None:
     expected = [inspector.inspect(body).to_json() for body in bodies]
     command = [sys.executable, "-m", "mmdefect", "serve", arguments.bundle, "--port", "0"]
     server = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
-    megabytes = {}
+    megabytes: dict[int, int] = {}
 
     def client(first: int) -> list[bool]:
         connection, right = http.client.HTTPConnection("127.0.0.1", port), []

@@ -63,7 +63,7 @@ def _export(arguments: argparse.Namespace) -> None:
     parity = result.parity
     lines = [
         f"Verified in {parity.precision} on {counted(parity.images, 'image')}: scores are within "
-        f"{parity.score_gap:.1g} of the checkpoint's.",
+        f"{parity.score_gap:.1g} of the checkpoint's in {parity.share:.0%} of the inputs.",
         f"{'review':>8}{'fail':>8}  class",
         *(f"{row['review']:>8g}{row['fail']:>8g}  {name}" for name, row in result.thresholds.items()),
         _promise_text(result.promise),

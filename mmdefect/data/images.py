@@ -115,8 +115,12 @@ def as_image(array: np.ndarray, name: object = "image") -> np.ndarray:
             name, f"its shape is {array.shape}. Give (H, W), or (H, W, C) with 1, 3 or 4 channels."
         )
     image = np.ascontiguousarray(np.atleast_3d(array)[..., :3])
-    if image.shape[2] == 3 and _is_grey(image[::16]) and _is_grey(image):
-        return cv2.extractChannel(image, 0)[..., None]
+    if image.shape[2] == 3 and np.array_equal(
+        image[::64, :, 0], image[::64, :, 2]
+    ):  # most colour shows at once
+        red, green, blue = cv2.split(image)
+        if np.array_equal(red, green) and np.array_equal(green, blue):
+            return red[..., None]
     return image
 
 
@@ -203,11 +207,6 @@ def _decode(content: bytes, header: Header) -> np.ndarray | None:
         except (OSError, Image.DecompressionBombError):
             return None
     return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-
-
-def _is_grey(image: np.ndarray) -> bool:
-    red, green, blue = cv2.split(image)
-    return np.array_equal(red, green) and np.array_equal(green, blue)
 
 
 def encode_image(image: np.ndarray, extension: str) -> bytes:

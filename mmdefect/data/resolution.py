@@ -76,7 +76,7 @@ def _size_for_contrast(dataset: Dataset, samples: Sequence[Sample]) -> float:
 
 def _least_scale(image: np.ndarray, box: np.ndarray) -> float:
     """Return the scale down to which a defect keeps its contrast, or 0 if it has none against its surround."""
-    left, top, right, bottom = (*np.floor(box[:2]).astype(int), *np.ceil(box[2:]).astype(int))
+    left, top, right, bottom = map(int, np.append(np.floor(box[:2]), np.ceil(box[2:])))
     x, y = max(left - _SURROUND, 0), max(top - _SURROUND, 0)
     patch = image[y : bottom + _SURROUND, x : right + _SURROUND].mean(2, np.float32, keepdims=True)
     around = np.ones(patch.shape, bool)

@@ -15,7 +15,7 @@ from mmdefect.engine.training import train
 from mmdefect.files import StrPath
 from mmdefect.line.inspector import Inspector
 from mmdefect.line.pictures import draw_answer
-from mmdefect.line.rules import VERDICTS
+from mmdefect.line.rules import VERDICTS, Verdict
 from mmdefect.pages.drawing import side_by_side
 
 _ROWS, _COLUMNS = 2, 4
@@ -31,8 +31,8 @@ class DemoResult:
     picture: Path
     report: Path
     bundle: Path
-    defective: dict[str, int]  # how many defective test parts got each verdict
-    good: dict[str, int]
+    defective: dict[Verdict, int]  # how many defective test parts got each verdict
+    good: dict[Verdict, int]
 
 
 def demo(work_dir: StrPath | None = None, *, minutes: float = 1.5) -> DemoResult:

@@ -67,7 +67,7 @@ def calibrate(
     fail, scores, groups = np.full(classes, usual), np.empty(0), np.empty(0, np.int64)
     if samples:
         matching = match(Truth.of(samples), Found.of(detections), classes)
-        for label in np.flatnonzero(matching.defects_per_class() >= _FEWEST_DEFECTS):
+        for label in np.flatnonzero(matching.defects_per_class() >= _FEWEST_DEFECTS).tolist():
             fail[label] = best_threshold(matching, label)
         parts = Parts.of(matching, [sample.group for sample in samples])
         scores, groups = parts.top_scores[parts.defective], parts.groups[parts.defective]

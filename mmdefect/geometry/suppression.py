@@ -31,11 +31,14 @@ class Suppression:
             raise InputError(
                 "The network's output is not finite: its weights are damaged, or training diverged."
             )
-        cells, labels = np.nonzero(scores > self.min_score)
+        places = np.flatnonzero(scores > self.min_score)
+        places = places[np.argsort(-scores.ravel()[places], kind="stable")]
+        cells, labels = np.divmod(places, scores.shape[1])
         found = Detections(letterbox.restore(boxes[cells], window), scores[cells, labels], labels)
-        found = found[(found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)]  # else wholly in the padding
-        found = found[np.argsort(-found.scores, kind="stable")[: self.max_candidates]]
-        return self._suppress(found, self.iou)
+        (shown,) = np.nonzero(
+            (found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)
+        )  # not wholly in the padding
+        return self._suppress(found[shown[: self.max_candidates]], self.iou)
 
     def join(self, found: Sequence[Detections], letterbox: Letterbox) -> Detections:
         """Return an image's detections, from what :meth:`apply` gave for each of its windows."""
@@ -44,10 +47,10 @@ class Suppression:
         return self._suppress(join_seams(found, letterbox)[: self.max_candidates], self.iou or 0.7)
 
     def _suppress(self, found: Detections, iou: float | None) -> Detections:
-        if iou is not None:
+        if iou is not None and len(found) > 1:
             kept = np.zeros(len(found), bool)
             xywh = np.hstack([found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]])
-            for label in np.unique(found.labels):
+            for label in set(found.labels.tolist()):
                 (rows,) = np.nonzero(found.labels == label)
                 survivors = cv2.dnn.NMSBoxes(xywh[rows], found.scores[rows], 0, iou)  # type: ignore[arg-type]
                 kept[rows[survivors]] = True

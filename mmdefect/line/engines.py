@@ -93,8 +93,13 @@ class _OpenVino:
         if variant not in requests:
             requests[variant] = self._compiled(*variant).create_infer_request()
         request = requests[variant]
-        request.infer(window[None], share_outputs=True)
-        return request.get_output_tensor(0).data[0].copy(), request.get_output_tensor(1).data[0].copy()
+        pixels = (
+            request.get_input_tensor()
+        )  # filled in place: passing an array costs a tenth of a small network
+        pixels.shape = (1, *window.shape)
+        pixels.data[0] = window
+        boxes, scores = request.infer(share_outputs=True).to_tuple()
+        return boxes[0].copy(), scores[0].copy()
 
 
 class _OnnxRuntime:
