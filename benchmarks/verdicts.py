@@ -43,7 +43,9 @@ def main() -> None:
     parser.add_argument("--groups")
     parser.add_argument("--work-dir", type=Path, required=True)
     parser.add_argument("--model", default="default")
-    parser.add_argument("--epochs", type=int, default=30)
+    settings = {"epochs": int, "size": int, "scale": float, "batch": int}
+    for name, parse in settings.items():
+        parser.add_argument(f"--{name}", type=parse, help="as for train")
     parser.add_argument("--max-escape", type=float, default=0.05)
     arguments = parser.parse_args()
 
@@ -52,7 +54,8 @@ def main() -> None:
     for number, folder in enumerate(folders):
         if not (folder / "run").exists():
             write_split(fold(dataset, number), folder / "split.csv")
-            options = dict(split_file=folder / "split.csv", epochs=arguments.epochs, work_dir=folder / "run")
+            options = {name: getattr(arguments, name) for name in settings}
+            options |= dict(split_file=folder / "split.csv", work_dir=folder / "run")
             mmdefect.train(arguments.model, arguments.data, **options)
 
     samples, answers = [], []

@@ -23,6 +23,9 @@ def fitted_size(size_hw: tuple[int, int], size: int) -> tuple[int, int]:
 def resize(image: np.ndarray, size: int) -> np.ndarray:
     """Return an image (H, W, C) with the longer side ``size``. Shrinking averages, so hairlines survive."""
     height, width = fitted_size((image.shape[0], image.shape[1]), size)
+    # OpenCV halves an image several times as fast as it shrinks one by any other factor.
+    while 3 * size <= max(image.shape[:2]) and image.shape[0] % 2 == image.shape[1] % 2 == 0:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     method = cv2.INTER_AREA if size < max(image.shape[:2]) else cv2.INTER_LINEAR
     return cv2.resize(image, (width, height), interpolation=method).reshape(height, width, -1)
 

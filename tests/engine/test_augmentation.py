@@ -102,6 +102,20 @@ def test_every_mosaic_holds_the_drawn_image_and_three_defective_ones(tmp_path):
     assert sorted(int(pixels.max()) for pixels, _, _ in scene.tiles) == [1, 3, 3, 3]
 
 
+def test_an_epoch_shows_each_defective_tile_and_as_many_good_ones_from_them_all(tmp_path):
+    with closing(ImageStore(torch.device("cpu"), 2**20, tmp_path)) as store:
+        scenes = SceneDataset(store, ["a"], 64, Augmentation(), good_ratio=1)
+        strip = Sample("a.png", (64, 256), np.array([[8.0, 8, 16, 16]]), np.zeros(1, int), np.zeros(1, bool))
+        columns = np.tile(np.arange(256, dtype=np.uint8), (64, 1))[..., None]
+        scenes.add(strip, columns, Letterbox((64, 256), 256, tile=64))
+        shown = [
+            [scenes[Draw(place, np.random.SeedSequence(seed))] for seed in range(60)] for place in (0, 1)
+        ]
+
+    lefts = [{(int(scene.tiles[0][0].min()), len(scene.labels)) for scene in row} for row in shown]
+    assert len(scenes) == 2 and lefts == [{(0, 1)}, {(left, 0) for left in range(32, 193, 32)}]
+
+
 def test_images_past_the_budget_come_back_unchanged_and_leave_no_file(tmp_path):
     images = [
         np.random.default_rng(seed).integers(256, size=(20 + seed, 30, 3), dtype=np.uint8)
