@@ -19,7 +19,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("--work-dir", metavar="D", help="where to put the run (default: work_dirs/demo)")
     parser.add_argument(
-        "--minutes", metavar="M", type=float, default=1.5, help="training time (default: 1.5)"
+        "--minutes", metavar="M", type=float, default=2.5, help="training time (default: 2.5)"
     )
 
 

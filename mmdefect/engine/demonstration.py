@@ -35,10 +35,10 @@ class DemoResult:
     good: dict[Verdict, int]
 
 
-def demo(work_dir: StrPath | None = None, *, minutes: float = 1.5) -> DemoResult:
+def demo(work_dir: StrPath | None = None, *, minutes: float = 2.5) -> DemoResult:
     """Train the default model on generated parts for ``minutes``, test it, export it and give verdicts."""
     folder = Path(work_dir or default_folder("demo", resume=False))
-    run = train("default_scratch", "demo", minutes=minutes, work_dir=folder).work_dir
+    run = train("default_scratch", "demo", batch=8, minutes=minutes, work_dir=folder).work_dir
     scores = test(run)
 
     dataset = open_run(run).dataset()
