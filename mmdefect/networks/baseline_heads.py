@@ -80,6 +80,16 @@ class DefectYOLOv5Head(_ScaledAnchorHead, YOLOv5Head):
 class DefectYOLOv7Head(_ScaledAnchorHead, YOLOv7Head):
     """``YOLOv7Head`` for images of ``image_size`` pixels."""
 
+    def init_weights(self) -> None:
+        """Start each box at its anchor.
+
+        A defect on a plain surface gives features so large that random weights saturate the box's sigmoids.
+        The assigner then stays with that cell, which has no gradient left.
+        """
+        super().init_weights()
+        for _, conv, _ in self.head_module.convs_pred:
+            conv.weight.data.mul_(0.01)
+
 
 @MODELS.register_module()
 class DefectYOLOv6Head(_Float32Loss, YOLOv6Head):

@@ -32,6 +32,10 @@ def overfit(model, folder, epochs):
         rows = "".join(f"images/part_{number:04}.png,{split}\n" for number in range(4))
         (folder / f"{split}.csv").write_text("file,split\n" + rows)
     options = UNCHANGED | {"train_cfg.val_interval": epochs}
+    # In one fixed batch, YOLOv7's long chain of norms swells a dark pit until it drowns the stains and
+    # saturates the box outputs.
+    if model == "yolov7":
+        options |= {"preprocessing.brightness": {"mean": 128}, "optim_wrapper.optimizer.lr": 0.0003}
     mmdefect.train(
         model,
         parts,
