@@ -3,9 +3,8 @@
 import ctypes
 import mmap
 import platform
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
@@ -14,6 +13,7 @@ import psutil
 import torch
 
 from mmdefect.errors import InputError
+from mmdefect.parallel import map_ahead
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -100,14 +100,8 @@ class Lanes:
         """Yield the results in order, reading only a few items ahead."""
         if self.count == 1:
             yield from map(function, items)
-            return
-        waiting: deque[Future[Result]] = deque()
-        for item in items:
-            waiting.append(self._pool.submit(function, item))
-            if len(waiting) > 2 * self.count:
-                yield waiting.popleft().result()
-        for future in waiting:
-            yield future.result()
+        else:
+            yield from map_ahead(self._pool, self.count, function, items)
 
     def run(self, function: Callable[[], Result]) -> Result:
         """Call a function on one lane's cores.

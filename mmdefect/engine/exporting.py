@@ -103,7 +103,7 @@ def _draft(run: Run, detector: Detector, dataset: Dataset) -> Bundle:
     source = {
         "model": run.record.model,
         "checkpoint_sha256": content_digest(run.checkpoint.read_bytes()),
-        "epoch": run.record.best_epoch if run.training is None else len(run.record.history),
+        "epoch": run.epoch,
         "dataset": dataset.root.name,
         "data_fingerprint": run.record.data["fingerprint"],
         "trained_with": run.record.versions,

@@ -72,6 +72,11 @@ class Run:
         return self.checkpoint.parent
 
     @property
+    def epoch(self) -> int | None:
+        """The epoch that the weights are from."""
+        return self.record.best_epoch if self.training is None else len(self.record.history)
+
+    @property
     def preprocessing(self) -> Preprocessing:
         """How the model wants its images."""
         return Preprocessing.from_dict(self.record.preprocessing)

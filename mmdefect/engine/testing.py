@@ -147,12 +147,11 @@ def _model(
 ) -> Model:
     record = run.record
     train, val = (sum(record.data[split].values()) for split in ("train", "val"))
-    epoch = record.best_epoch if run.training is None else len(record.history)
     unchecked = (
         f"; not look-alikes of {counted(overlap.missing, 'image')} that have gone" if overlap.missing else ""
     )
     facts = {
-        "Checkpoint": f"{run.checkpoint.resolve()}, epoch {epoch} of {len(record.history)}",
+        "Checkpoint": f"{run.checkpoint.resolve()}, epoch {run.epoch} of {len(record.history)}",
         "Checkpoint's SHA-256": content_digest(run.checkpoint.read_bytes()),
         "Trained on": f"{record.data['root']}: {counted(train, 'image')}, and {val:,} for validation",
         "Scored on": f"{held.dataset.root}: {counted(len(held.samples), 'image')}",

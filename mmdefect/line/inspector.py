@@ -1,9 +1,8 @@
 """From one image to its verdict."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from mmdefect.line.bundle import Bundle, open_bundle
 from mmdefect.line.engines import CORES, open_engine
 from mmdefect.line.frames import measure_frame, unfamiliar
 from mmdefect.line.rules import Verdict
+from mmdefect.parallel import map_ahead
 
 Source = StrPath | bytes | np.ndarray
 
@@ -90,14 +90,9 @@ class Inspector:
 
     def inspect_each(self, images: Iterable[Source], *, pixels: bool = False) -> Iterator[Inspection]:
         """Yield the answers in order, judging an image on each core and reading only a few ahead."""
-        waiting: deque[Future[Inspection]] = deque()
         judge = partial(self.inspect, pixels=pixels, crowded=True)
         with ThreadPoolExecutor(CORES) as pool:
-            for image in images:
-                waiting.append(pool.submit(judge, image))
-                if len(waiting) > 2 * CORES:
-                    yield waiting.popleft().result()
-            yield from (future.result() for future in waiting)
+            yield from map_ahead(pool, CORES, judge, images)
 
     def detect(self, image: np.ndarray, *, crowded: bool = False) -> Detections:
         """Return the detections in an image from ``read_image``, before the thresholds of each class."""
