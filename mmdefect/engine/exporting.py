@@ -14,7 +14,7 @@ from mmdefect.data.dataset import Dataset, Sample
 from mmdefect.data.fingerprint import content_digest
 from mmdefect.data.images import read_image
 from mmdefect.engine.detector import Detector, load_detector
-from mmdefect.engine.held_out import own_dataset
+from mmdefect.engine.held_out import own_dataset, with_classes
 from mmdefect.engine.onnx_graph import to_onnx
 from mmdefect.engine.parity import TOLERANCES, Parity, compare, with_other_shapes
 from mmdefect.engine.run import Run, open_run
@@ -62,6 +62,7 @@ def export(
     folder, opened = Path(bundle), open_run(run)
     check_free(folder)
     dataset, warnings = own_dataset(opened, data)
+    dataset = with_classes(dataset, opened.record.classes)
     if folder.resolve().is_relative_to(dataset.root.resolve()):
         raise InputError(
             f"{folder}: lies inside the dataset, which is never written to. Choose another folder."

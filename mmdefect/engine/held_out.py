@@ -50,7 +50,7 @@ def hold_out(
     dataset, warnings = (
         own_dataset(run, data) if own else _other_dataset(run, data, split_file, groups, assume_good)
     )
-    dataset = _with_classes(dataset, run.record.classes)
+    dataset = with_classes(dataset, run.record.classes)
 
     split = "test" if dataset.subset("test") else "val" if dataset.subset("val") else "all"
     if split == "all" and (own or split_file):
@@ -140,7 +140,7 @@ def _other_dataset(
     return dataset, []
 
 
-def _with_classes(dataset: Dataset, classes: Sequence[str]) -> Dataset:
+def with_classes(dataset: Dataset, classes: Sequence[str]) -> Dataset:
     """Return the dataset numbered as a model's ``classes`` are, by name. A class that it lacks is refused."""
     used = {int(label) for sample in dataset.samples for label in sample.labels}
     for name in (dataset.classes[label] for label in sorted(used)):
