@@ -37,6 +37,7 @@ class ScheduleHook(Hook):
             each for each in runner.model.modules() if isinstance(each, nn.BatchNorm2d) and each.momentum
         ]
         self._norms = [(norm, norm.momentum or 0) for norm in norms]
+        self._early: float | None = None
         for group in runner.optim_wrapper.optimizer.param_groups:
             group.setdefault("initial_lr", group["lr"])
 
@@ -51,9 +52,12 @@ class ScheduleHook(Hook):
             group["lr"] = start + warmth * (rate - start)
             if sgd and optimizer.defaults["momentum"]:
                 group["momentum"] = 0.8 + warmth * (optimizer.defaults["momentum"] - 0.8)
-        if runner.iter <= 1000:  # else a short run would end with running statistics still near their start
+        # Else a short run would end with running statistics still near their start. In steps, for a GPU's graph.
+        early = 0.25 ** ((runner.iter // 2).bit_length() // 3) if runner.iter < 1000 else 0
+        if early != self._early:
+            self._early = early
             for norm, momentum in self._norms:
-                norm.momentum = momentum if runner.iter == 1000 else max(momentum, 1 / (1 + runner.iter / 8))
+                norm.momentum = max(momentum, early)
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None

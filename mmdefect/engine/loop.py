@@ -53,7 +53,9 @@ class DefectTrainLoop(EpochBasedTrainLoop):
             runner.optim_wrapper.scaler = torch.amp.GradScaler(runner.compute.device.type)
         self.average = Average(unwrap(runner.model), self._average_span)
         runner.keeper.begin(self)
-        self.stepper = Stepper(runner.model, runner.optim_wrapper, runner.compute)
+        self.stepper = Stepper(
+            runner.model, runner.optim_wrapper, runner.compute, fixed=not runner.cfg.custom_hooks
+        )
         try:
             runner.call_hook("before_train")
             self._began, self._first_iter = (self.seconds, self.progress), self._iter

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 
 import torch
 from mmengine.dist import get_world_size
@@ -11,6 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from mmdefect.engine.device import Compute, Lanes
 from mmdefect.engine.optimizer import SummingOptimWrapper
+from mmdefect.engine.replay import Batch, Replay, can_replay
 from mmdefect.geometry.scene import Scene
 
 
@@ -27,8 +29,14 @@ class Stepper:
     statistics are the ones kept.
     """
 
-    def __init__(self, model: nn.Module, optimizer: SummingOptimWrapper, compute: Compute) -> None:
+    def __init__(
+        self, model: nn.Module, optimizer: SummingOptimWrapper, compute: Compute, *, fixed: bool = False
+    ) -> None:
+        """With ``fixed``, no hook will change the model between steps, so a GPU may replay them."""
         self._optimizer, self._compute = optimizer, compute
+        self.replay = None
+        if fixed and compute.device.type == "cuda" and can_replay(model):
+            self.replay = Replay(model, partial(self._add_gradients, model), compute.device)
         self.lanes = Lanes(compute, optimizer.batches if unwrap(model) is model else 1)
         self._replicas = [model]
         for _ in range(1, self.lanes.count):
@@ -59,24 +67,26 @@ class Stepper:
         return {name: torch.stack([each[name] for each in losses]).mean() for name in losses[0]}
 
     def _learn(self, replica: nn.Module, scenes: Sequence[Scene], *, last: bool) -> dict[str, Tensor]:
-        detector = unwrap(replica)
-        batch = detector.data_preprocessor(scenes, training=True)  # type: ignore[operator]
+        batch = unwrap(replica).data_preprocessor(scenes, training=True)  # type: ignore[operator]
         with (
             replica.no_sync() if isinstance(replica, DistributedDataParallel) and not last else nullcontext()
         ):
-            with self._compute.autocast():
-                total, losses = detector.parse_losses(replica(**batch, mode="loss"))  # type: ignore[operator]
-            # MMYOLO's losses are sums over the images of all processes; mmdet's are means over a batch.
-            summed = isinstance(batch["data_samples"], dict)
-            self._optimizer.backward(total if summed else total / self._optimizer.batches)
-        images = len(scenes) * get_world_size() if summed else 1
+            return self.replay(batch) if self.replay else self._add_gradients(replica, batch)
+
+    def _add_gradients(self, replica: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        with self._compute.autocast():
+            total, losses = unwrap(replica).parse_losses(replica(**batch, mode="loss"))  # type: ignore[operator]
+        # MMYOLO's losses are sums over the images of all processes; mmdet's are means over a batch.
+        summed = isinstance(batch["data_samples"], dict)
+        self._optimizer.backward(total if summed else total / self._optimizer.batches)
+        images = len(batch["inputs"]) * get_world_size() if summed else 1
         return {name: value.detach().float() / images for name, value in losses.items()}
 
     def _update(self) -> None:
         for doubles in self._parameters[1:]:
             self._collect(doubles)
         self._optimizer.step()
-        self._optimizer.zero_grad()
+        self._optimizer.zero_grad(set_to_none=not self.replay)
 
     def _collect(self, doubles: Sequence[Tensor]) -> None:
         sums, terms = [], []
@@ -104,7 +114,8 @@ class Average:
 
     @staticmethod
     def _floats(model: nn.Module) -> list[Tensor]:
-        return [each for each in model.state_dict(keep_vars=True).values() if each.is_floating_point()]
+        tensors = dict.fromkeys(model.state_dict(keep_vars=True).values())  # shared weights count once
+        return [each for each in tensors if each.is_floating_point()]
 
     def follow(self) -> None:
         """Look up the model's tensors again, in case a hook has replaced some."""

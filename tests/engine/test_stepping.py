@@ -1,4 +1,5 @@
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import mmdefect
 from mmdefect.config.loading import load_config
 from mmdefect.engine.augmentation import Augmentation, Picture
 from mmdefect.engine.device import Compute, choose_compute
+from mmdefect.engine.replay import can_replay
 from mmdefect.engine.stepping import Average, Stepper
 from mmdefect.networks.building import build_model
 
@@ -119,6 +121,36 @@ def test_a_cuda_step_never_makes_the_host_wait(name, scenes):
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert losses["loss"].isfinite()
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", ["default_scratch", "yolov8n", "dsl_yolo", "yolo_rdm", "yolov10s"])
+def test_replayed_steps_give_the_gradients_of_ordinary_ones(name, scenes, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    crowded = [replace(each, boxes=each.boxes + [[0], [6], [-6]], labels=np.arange(3)) for each in scenes]
+    outcomes = []
+    for fixed in (False, True):
+        model = build(name, "cuda")
+        optimizer = wrapper_for(model, optimizer=dict(type="SGD", lr=0, momentum=0.9), clip_grad=None)
+        stepper = Stepper(model, optimizer, Compute(torch.device("cuda", 0), torch.float32), fixed=fixed)
+        losses = [stepper.step(each)["loss"] for each in (scenes, scenes[::-1], crowded, scenes)]
+        sums = [state["momentum_buffer"].flatten() for state in optimizer.optimizer.state.values()]
+        means = [each for key, each in model.named_buffers() if key.endswith("running_mean")]
+        outcomes.append([torch.stack(losses), torch.cat(sums), torch.cat(means)])
+
+    assert stepper.replay
+    for ordinary, replayed in zip(*outcomes, strict=True):
+        assert (ordinary - replayed).norm() < 1e-2 * ordinary.norm()
+
+
+def test_a_strangers_block_is_not_replayed():
+    class Stranger(torch.nn.Identity):
+        pass
+
+    model = build("yolov8n")
+    assert can_replay(model)
+    model.neck.extra = Stranger()
+    assert not can_replay(model)
 
 
 def test_the_average_follows_running_statistics_and_replaced_tensors():
