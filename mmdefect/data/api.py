@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mmdefect.data.copies import augment_after_split, augment_before_split
 from mmdefect.data.counts import Counts, count, count_sides
-from mmdefect.data.dataset import Dataset, Finding
+from mmdefect.data.dataset import Finding
 from mmdefect.data.editing import edit_classes
 from mmdefect.data.findings import LEVELS
 from mmdefect.data.preparation import accept, examine, log_findings, stop_on_errors
@@ -84,8 +84,8 @@ def check(
     from mmdefect.data.page import audit_page  # brings Matplotlib, which the other commands do without
 
     read = edit_classes(read_dataset(data, assume_good=assume_good), drop_classes)
-    path = _outside(read, page) if page else Path("work_dirs", f"check-{read.root.name}.html").absolute()
-    if not page and (_lies_in(read, path) or not os.access(".", os.W_OK)):
+    path = read.outside(page) if page else Path("work_dirs", f"check-{read.root.name}.html").absolute()
+    if not page and (read.holds(path) or not os.access(".", os.W_OK)):
         path = Path(tempfile.mkdtemp(prefix="mmdefect-")) / path.name
     dataset = examine(read, split_file=split_file, seed=seed, groups=groups, fractions=fractions)
     counts = count(dataset.classes, dataset.samples)
@@ -127,7 +127,7 @@ def split(
     that the dataset came with.
     """
     read = edit_classes(read_dataset(data, assume_good=assume_good), drop_classes)
-    path = _outside(read, out)
+    path = read.outside(out)
     if path.is_dir() or (groups and Path(groups).absolute() == path):
         raise InputError(f"{out}: is a folder or the file of groups. Name a new file, such as split.csv.")
     if anew:
@@ -170,7 +170,7 @@ def convert(
     if seed < 0:
         raise InputError(f"The seed must be at least 0, not {seed}.")
     read = edit_classes(read_dataset(data, assume_good=assume_good), drop_classes, rename)
-    folder = _outside(read, out)
+    folder = read.outside(out)
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{out}: already exists. Name a new or empty folder.")
     dataset = examine(read, split_file=split_file, seed=seed, groups=groups, fractions=fractions)
@@ -201,13 +201,3 @@ def convert(
     boxes = count(written.classes, written.samples).boxes
     augmented = sum(copy.version > 0 for copy in copies)
     return ConvertResult(folder, to, len(copies), boxes, count_sides(written), augmented, leaky)
-
-
-def _lies_in(dataset: Dataset, path: Path) -> bool:
-    return path.resolve().is_relative_to(dataset.root.resolve())
-
-
-def _outside(dataset: Dataset, path: StrPath) -> Path:
-    if _lies_in(dataset, Path(path)):
-        raise InputError(f"{path}: lies inside the dataset, which is never written to. Choose another place.")
-    return Path(path).absolute()

@@ -6,6 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from mmdefect.errors import InputError
+from mmdefect.files import StrPath
+
 Level = Literal["error", "warning", "info"]
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -60,6 +63,18 @@ class Dataset:
     def path(self, sample: Sample) -> Path:
         """Return where the sample's image lies."""
         return self.root / sample.file
+
+    def holds(self, path: StrPath) -> bool:
+        """Return whether a path lies in the dataset's folder."""
+        return Path(path).resolve().is_relative_to(self.root.resolve())
+
+    def outside(self, path: StrPath) -> Path:
+        """Return a place to write to as an absolute path, having checked that it is not in the dataset."""
+        if self.holds(path):
+            raise InputError(
+                f"{path}: lies inside the dataset, which is never written to. Choose another place."
+            )
+        return Path(path).absolute()
 
     def subset(self, split: Split) -> list[Sample]:
         """Return the labelled samples of one split."""

@@ -63,10 +63,7 @@ def export(
     check_free(folder)
     dataset, warnings = own_dataset(opened, data)
     dataset = with_classes(dataset, opened.record.classes)
-    if folder.resolve().is_relative_to(dataset.root.resolve()):
-        raise InputError(
-            f"{folder}: lies inside the dataset, which is never written to. Choose another folder."
-        )
+    dataset.outside(folder)
     for warning in warnings:
         logger.warning(warning)
     detector = load_detector(opened, device="cpu", cfg_options={"precision": "float32"})

@@ -31,10 +31,7 @@ def requested_dataset(request: Config, folder: Path) -> Dataset:
     names = ("split_file", "groups", "fractions", "drop_classes", "assume_good")
     split_seed = seed if settings.split_seed is None else settings.split_seed
     dataset = prepare_dataset(settings.root, seed=split_seed, **{name: settings[name] for name in names})
-    if folder.is_relative_to(dataset.root.resolve()):
-        raise InputError(
-            f"{folder}: lies inside the dataset, which is never written to. Choose another --work-dir."
-        )
+    dataset.outside(folder)
     return dataset
 
 

@@ -87,10 +87,7 @@ def test(
         usual = "test" if held.own else f"test_{Path(split_file).stem if split_file else root.name}"
         folder = Path(work_dir or runs[0].folder / usual) if report else None
         for place in filter(None, (folder, show_dir)):
-            if Path(place).resolve().is_relative_to(root.resolve()):
-                raise InputError(
-                    f"{place}: lies inside the dataset, which is never written to. Choose another folder."
-                )
+            held.dataset.outside(place)
         detections = [_detect(detector, held) for detector in detectors]
         if not is_main_process():
             folder = show_dir = None

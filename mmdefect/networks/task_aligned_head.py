@@ -77,7 +77,9 @@ class TaskAlignedHead(YOLOv8Head):
     def _losses(self, logits: Tensor, bins: Tensor, truth: Tensor) -> dict[str, Tensor]:
         priors, steps = self.flatten_priors_train, self.head_module.proj.float()
         with torch.no_grad():
-            boxes = _corners(priors[:, :2], (bins.softmax(3, dtype=torch.float32) @ steps) * priors[:, 2:3])
+            # Softmax is several times as fast when the bins are not the innermost axis.
+            shares = bins.permute(0, 2, 3, 1).float(memory_format=torch.contiguous_format).softmax(2)
+            boxes = _corners(priors[:, :2], (shares * steps[:, None]).sum(2).mT * priors[:, 2:3])
         cells, owners, weights = self.assigner(boxes, logits, priors, truth)
 
         targets = torch.zeros_like(logits)

@@ -127,7 +127,7 @@ def test_a_cuda_step_never_makes_the_host_wait(name, scenes):
 @pytest.mark.parametrize("name", ["default_scratch", "yolov8n", "dsl_yolo", "yolo_rdm", "yolov10s"])
 def test_replayed_steps_give_the_gradients_of_ordinary_ones(name, scenes, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    crowded = [replace(each, boxes=each.boxes + [[0], [6], [-6]], labels=np.arange(3)) for each in scenes]
+    crowded = [replace(each, boxes=each.boxes + np.c_[[0, 6, -6]], labels=np.arange(3)) for each in scenes]
     outcomes = []
     for fixed in (False, True):
         model = build(name, "cuda")
