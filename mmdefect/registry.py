@@ -28,7 +28,7 @@ METRICS = _child(parent.METRICS)
 RUNNERS = _child(parent.RUNNERS)
 RUNNER_CONSTRUCTORS = _child(parent.RUNNER_CONSTRUCTORS)
 
-OPTIMIZERS = _child(parent.OPTIMIZERS)
+OPTIMIZERS = _child(parent.OPTIMIZERS, "mmdefect.engine.parts")
 OPTIM_WRAPPERS = _child(parent.OPTIM_WRAPPERS, "mmdefect.engine.parts")
 OPTIM_WRAPPER_CONSTRUCTORS = _child(parent.OPTIM_WRAPPER_CONSTRUCTORS, "mmdefect.engine.parts")
 PARAM_SCHEDULERS = _child(parent.PARAM_SCHEDULERS)

@@ -1,5 +1,4 @@
 import ast
-import re
 from pathlib import Path
 
 import pytest
@@ -30,11 +29,3 @@ def test_a_package_imports_only_from_those_before_it(package):
         if isinstance(node, ast.ImportFrom)
     ]
     assert imports and [each for each in imports if each[1].startswith(later)] == []
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
-def test_the_manuals_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -21,7 +21,7 @@ preprocessing = dict(
 )
 
 augmentation = dict(
-    mosaic=True,
+    mosaic=1.0,
     scale=0.5,
     translate=0.1,
     flip_x=0.5,

@@ -24,9 +24,9 @@ class Picture(NamedTuple):
 
 @dataclass(frozen=True)
 class Augmentation:
-    """The strength of each change. Flips are chances; the others are the largest change, as a fraction."""
+    """The strength of each change. Mosaic and flips are chances; the others are the largest change, as a fraction."""
 
-    mosaic: bool = False
+    mosaic: float = 0
     scale: float = 0
     translate: float = 0
     flip_x: float = 0

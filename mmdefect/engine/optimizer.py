@@ -22,14 +22,20 @@ def group_of(name: str, parameter: Tensor) -> str:
 
 @OPTIM_WRAPPER_CONSTRUCTORS.register_module()
 class ShapeOptimWrapperConstructor:
-    """Group every trainable parameter by its shape. MMYOLO's constructor skips all but ``weight`` and ``bias``."""
+    """Group every trainable parameter by its shape. MMYOLO's constructor skips all but ``weight`` and ``bias``.
 
-    def __init__(self, optim_wrapper_cfg: dict[str, Any], paramwise_cfg: None = None) -> None:
-        if paramwise_cfg:
+    Of ``paramwise_cfg`` it takes the ``lr_mult`` of ``custom_keys``. As in mmengine, the longest key in a name wins.
+    """
+
+    def __init__(self, optim_wrapper_cfg: dict[str, Any], paramwise_cfg: dict[str, Any] | None = None) -> None:
+        others = dict(paramwise_cfg or {})
+        keys = others.pop("custom_keys", {})
+        if others or any(set(each) != {"lr_mult"} for each in keys.values()):
             raise InputError(
-                "paramwise_cfg needs optim_wrapper.constructor='DefaultOptimWrapperConstructor'."
+                "This paramwise_cfg needs optim_wrapper.constructor='DefaultOptimWrapperConstructor'."
             )
         self.settings = optim_wrapper_cfg
+        self._factors = {key: keys[key]["lr_mult"] for key in sorted(keys, key=len, reverse=True)}
 
     def __call__(self, model: nn.Module) -> OptimWrapper:
         """Build the wrapper and its optimizer."""
@@ -40,13 +46,15 @@ class ShapeOptimWrapperConstructor:
         if "fused" in inspect.signature(OPTIMIZERS.get(options["type"]) or object).parameters:
             options.setdefault("fused", True)
         # Biases come third, where MMYOLO's own warm-up hook expects them.
-        groups: dict[str, list[Tensor]] = {"kernels": [], "scales": [], "biases": []}
+        groups: dict[tuple[str, float], list[Tensor]] = {(kind, 1): [] for kind in ("kernels", "scales", "biases")}
         for name, parameter in model.named_parameters():
             if parameter.requires_grad:
-                groups[group_of(name, parameter)].append(parameter)
+                factor = next((factor for key, factor in self._factors.items() if key in name), 1)
+                groups.setdefault((group_of(name, parameter), factor), []).append(parameter)
         options["params"] = [
             {"params": members, "name": name, "weight_decay": decay if name == "kernels" else 0}
-            for name, members in groups.items()
+            | ({"lr": factor * options["lr"]} if factor != 1 else {})
+            for (name, factor), members in groups.items()
         ]
         wrapper["optimizer"] = OPTIMIZERS.build(options)
         wrapper.setdefault("type", "OptimWrapper")

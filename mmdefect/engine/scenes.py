@@ -72,7 +72,7 @@ class SceneDataset(Dataset[Scene]):
             chosen = [self._defective[draw.image]]
         else:
             chosen = [self._good[random.integers(len(self._good))]]
-        if self.augmentation.mosaic and not self.plain:
+        if not self.plain and random.random() < self.augmentation.mosaic:
             partners = [self._defective[index] for index in random.integers(len(self._defective), size=3)]
             chosen = random.permutation(chosen + partners).tolist()
         images = [self._images[index] for index in chosen]

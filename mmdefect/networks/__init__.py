@@ -9,6 +9,7 @@ from mmdefect.networks import (  # noqa: F401
     moganet,
     one_to_one_head,
     preprocessor,
+    summing_neck,
     task_aligned_assigner,
     task_aligned_head,
     timm_backbone,

@@ -45,12 +45,14 @@ class SlimHeadModule(StandardHeadModule):
     Args:
         least_distance: The first bin's distance from a cell's centre to a side, in cells. Below 0, a box can
             lie beside the centre, as most hairlines do.
+        shared: Give all levels the same kernels, so that a defect of one size teaches the others. Each level keeps
+            its own norms and biases.
     """
 
     def __init__(
-        self, hidden: int = 48, kernel_size: int = 1, least_distance: int = -1, **stock: Any
+        self, hidden: int = 64, kernel_size: int = 3, least_distance: int = -1, shared: bool = True, **stock: Any
     ) -> None:
-        self.hidden, self.kernel_size, self.least_distance = hidden, kernel_size, least_distance
+        self.hidden, self.kernel_size, self.least_distance, self.shared = hidden, kernel_size, least_distance, shared
         super().__init__(**stock)
 
     def _init_layers(self) -> None:
@@ -65,6 +67,9 @@ class SlimHeadModule(StandardHeadModule):
             )
 
         self.cls_preds, self.reg_preds = towers(self.num_classes), towers(4 * self.reg_max)
+        for first, *others in (self.cls_preds, self.reg_preds) if self.shared else ():
+            for unit, last in others:
+                unit.conv.weight, last.weight = first[0].conv.weight, first[1].weight
         self.register_buffer(
             "proj", torch.arange(self.reg_max).float() + self.least_distance, persistent=False
         )
