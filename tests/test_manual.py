@@ -12,7 +12,9 @@ import pytest
 
 import mmdefect
 from mmdefect.cli.main import build_parser, main
+from mmdefect.config.loading import load_config
 from mmdefect.data.generated import generate_parts
+from mmdefect.networks.building import build_model
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -52,6 +54,10 @@ def runs_until_stopped(words, port):
 @pytest.fixture(scope="module")
 def things(tmp_path_factory):
     """All that a page may take for granted."""
+    try:
+        build_model(load_config("default").model).init_weights()
+    except mmdefect.InputError:
+        pytest.skip("needs the default model's weights from Hugging Face")
     folder = tmp_path_factory.mktemp("manual")
     photos = generate_parts(folder / "photos", 32, size=64)
     for name in ("tiles", "more-photos"):

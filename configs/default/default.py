@@ -31,7 +31,7 @@ preprocessing = dict(defect_pixels=6)
 augmentation = dict(mosaic=0.5, scale=0.25, flip_y=0.5, value=0.2)
 train_dataloader = dict(good_ratio=1)
 optim_wrapper = dict(
-    optimizer=dict(type="OrthogonalAdamW", lr=0.008),
+    optimizer=dict(type="OrthogonalAdamW", lr=0.008, weight_decay=0.2),
     paramwise_cfg=dict(custom_keys={"backbone.body": dict(lr_mult=0.3)}),
 )
 default_hooks = dict(param_scheduler=dict(warmup=0.06))

@@ -2,3 +2,4 @@
 _base_ = "default.py"
 
 model = dict(backbone=dict(pretrained=False))
+optim_wrapper = dict(paramwise_cfg=dict(custom_keys={"backbone.body": dict(lr_mult=1.0)}))

@@ -2,15 +2,29 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from mmengine import Config
 from torch import Tensor, nn
 
+from mmdefect.config.catalogue import models
 from mmdefect.config.model_binding import bind_model
 from mmdefect.engine.checkpoint import read_tensors
 from mmdefect.errors import InputError
 from mmdefect.networks.building import build_model
 from mmdefect.progress import logger
+
+
+def model_of(weights: Path) -> tuple[str | None, dict[str, Any]]:
+    """Return the model that a checkpoint was trained as, if it says so, and the options that changed its network."""
+    record = read_tensors(weights).get("record")
+    if not record:
+        return None, {}
+    if record["model"] not in {entry.name for entry in models()}:
+        raise InputError(f"{weights}: was trained from your own {record['model']}.py. Name that config too.")
+    return record["model"], {
+        key: value for key, value in record["options"].items() if key.startswith("model.")
+    }
 
 
 def load_matching(model: nn.Module, config: Config, classes: Sequence[str]) -> None:

@@ -61,8 +61,10 @@ def _evidence(
         gradients = torch.autograd.grad(explained.square().sum(), features)
 
     heat = np.zeros(letterbox.window_hw, np.float32)
-    for level, gradient in zip(features, gradients, strict=True):
-        evidence = (level.detach() * gradient.relu()).sum(1)[0].relu().cpu().numpy()
+    views = [(), *detector.network.mirrors]
+    flips = [axes for axes in views for _ in range(len(features) // len(views))]
+    for level, gradient, axes in zip(features, gradients, flips, strict=True):
+        evidence = (level.detach() * gradient.relu()).sum(1)[0].relu().flip(axes).cpu().numpy()
         density = evidence * evidence.size  # a coarse cell spreads its evidence over more pixels
         heat += cv2.resize(density, letterbox.window_hw[::-1], interpolation=cv2.INTER_CUBIC).clip(min=0)
     return heat, explained.max().item()

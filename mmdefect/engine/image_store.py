@@ -26,7 +26,7 @@ class ImageStore:
         planes = np.ascontiguousarray(image.transpose(2, 0, 1))
         if planes.nbytes <= self._room:
             self._room -= planes.nbytes
-            self._entries.append(torch.from_numpy(planes).to(self._device))
+            self._entries.append(torch.from_numpy(planes).to(self._device, non_blocking=True))
         else:
             self._entries.append((self._overflow.seek(0, 2), planes.shape))
             self._overflow.write(planes.data)

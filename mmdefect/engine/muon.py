@@ -66,7 +66,9 @@ class OrthogonalAdamW(torch.optim.Optimizer):
         torch._foreach_lerp_(means, gradients, 1 - group["momentum"])
         torch._foreach_mul_(kernels, 1 - group["lr"] * group["weight_decay"])
         alike = defaultdict(list)
-        for kernel, ahead in zip(kernels, torch._foreach_lerp(gradients, means, group["momentum"]), strict=True):
+        for kernel, ahead in zip(
+            kernels, torch._foreach_lerp(gradients, means, group["momentum"]), strict=True
+        ):
             alike[kernel.shape].append((kernel.movedim(1, -1), _matrix(ahead)))
         for pairs in alike.values():
             matrices = torch.stack([matrix for _, matrix in pairs])

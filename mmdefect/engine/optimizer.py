@@ -27,7 +27,9 @@ class ShapeOptimWrapperConstructor:
     Of ``paramwise_cfg`` it takes the ``lr_mult`` of ``custom_keys``. As in mmengine, the longest key in a name wins.
     """
 
-    def __init__(self, optim_wrapper_cfg: dict[str, Any], paramwise_cfg: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, optim_wrapper_cfg: dict[str, Any], paramwise_cfg: dict[str, Any] | None = None
+    ) -> None:
         others = dict(paramwise_cfg or {})
         keys = others.pop("custom_keys", {})
         if others or any(set(each) != {"lr_mult"} for each in keys.values()):
@@ -46,7 +48,9 @@ class ShapeOptimWrapperConstructor:
         if "fused" in inspect.signature(OPTIMIZERS.get(options["type"]) or object).parameters:
             options.setdefault("fused", True)
         # Biases come third, where MMYOLO's own warm-up hook expects them.
-        groups: dict[tuple[str, float], list[Tensor]] = {(kind, 1): [] for kind in ("kernels", "scales", "biases")}
+        groups: dict[tuple[str, float], list[Tensor]] = {
+            (kind, 1): [] for kind in ("kernels", "scales", "biases")
+        }
         for name, parameter in model.named_parameters():
             if parameter.requires_grad:
                 factor = next((factor for key, factor in self._factors.items() if key in name), 1)

@@ -21,6 +21,7 @@ from mmdefect.engine.keeper import Keeper
 from mmdefect.engine.stepping import unwrap
 from mmdefect.errors import InputError
 from mmdefect.networks.building import build_model
+from mmdefect.networks.timm_backbone import TimmBackbone
 
 # The loop and the keeper do their work.
 _UNUSED_HOOKS = dict.fromkeys(("runtime_info", "timer", "sampler_seed", "checkpoint"))
@@ -104,6 +105,9 @@ class DefectRunner(Runner):
         )
 
     def _init_model_weights(self) -> None:
+        backbone = unwrap(self.model).backbone
+        if self._settings.load_from and isinstance(backbone, TimmBackbone):
+            backbone.is_init = True  # the checkpoint has its weights, so nothing is fetched
         if not self._resuming:
             super()._init_model_weights()
 

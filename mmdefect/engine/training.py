@@ -23,6 +23,7 @@ from mmdefect.engine.augmentation import Augmentation
 from mmdefect.engine.checkpoint import distrusting
 from mmdefect.engine.device import Compute, Lanes, choose_compute, keep_freed_memory
 from mmdefect.engine.distributed import process_group
+from mmdefect.engine.finetuning import model_of
 from mmdefect.engine.image_store import ImageStore
 from mmdefect.engine.keeper import Keeper, judged_samples
 from mmdefect.engine.planning import plan, reopen, requested_dataset
@@ -87,6 +88,9 @@ def train(
     keep_freed_memory()
     if weights and Path(weights).is_dir():
         weights = Path(weights) / BEST
+    if weights and not model:
+        model, changes = model_of(Path(weights))
+        cfg_options = changes | dict(cfg_options or {})
     arguments = dict(
         data=data,
         split_file=split_file,

@@ -12,8 +12,10 @@ from torch import Tensor, nn
 from mmdefect.errors import InputError
 
 Decoded: TypeAlias = tuple[Tensor, Tensor]
+Axes: TypeAlias = tuple[int, ...]
 
 _LARGEST_LOG_SCALE = math.log(1000 / 16)  # mmdet's limit on how far a box grows from its anchor
+_LEAST_WEIGHT = 1e-4  # of a mirror image's box, so that scores of 0 divide nothing by 0
 
 
 def _rows(maps: Sequence[Tensor], width: int) -> Tensor:
@@ -109,11 +111,29 @@ def _decoder_for(head: Any) -> Callable[[Any, Sequence[Tensor]], Decoded]:
     )
 
 
+def _mirrored_back(decoded: Decoded, features: Sequence[Tensor], images: Tensor, axes: Axes) -> Decoded:
+    """Return what was decoded from images flipped along ``axes`` as it lies on the originals, cell for cell."""
+    order, start = [], 0
+    for level in features:
+        count = level.shape[2] * level.shape[3]
+        cells = torch.arange(count, device=level.device).view(level.shape[2], -1)
+        order.append(start + cells.flip(axes).flatten())
+        start = start + count
+    boxes, scores = (each.index_select(1, torch.cat(order)) for each in decoded)
+    left, top, right, bottom = boxes.unbind(2)
+    if -1 in axes:
+        left, right = images.shape[3] - right, images.shape[3] - left
+    if -2 in axes:
+        top, bottom = images.shape[2] - bottom, images.shape[2] - top
+    return torch.stack([left, top, right, bottom], 2), scores
+
+
 class DenseDetector(nn.Module):
     """A detector without its thresholding and suppression. Put it in evaluation mode before use.
 
     Attributes:
         needs_suppression: whether the head gives several boxes for one object.
+        mirrors: with ``test_cfg.flips``, the axes of the mirror images that also count in each cell's answer.
     """
 
     def __init__(self, model: nn.Module) -> None:
@@ -122,6 +142,10 @@ class DenseDetector(nn.Module):
         self.training = model.training
         self._decoder = _decoder_for(getattr(model, "bbox_head", model))
         self.needs_suppression: bool = getattr(model.bbox_head, "needs_suppression", True)
+        flips = (self.model.test_cfg or {}).get("flips")
+        self.mirrors: list[Axes] = [(-1,), (-2,), (-2, -1)] if flips else []
+        if flips and not (self._decoder is _decode_v8 and self.needs_suppression):
+            raise InputError("model.test_cfg.flips needs YOLOv8's kind of head. Leave it out for this model.")
 
     def features(self, images: Tensor) -> tuple[Tensor, ...]:
         """Return the neck's maps for RGB images (N, 3, H, W) in [0, 1]."""
@@ -132,4 +156,12 @@ class DenseDetector(nn.Module):
         return self._decoder(self.model.bbox_head, features)
 
     def forward(self, images: Tensor) -> Decoded:
-        return self.decode(self.features(images))
+        views = [self.decode(self.features(images))]
+        if not self.mirrors:
+            return views[0]
+        for axes in self.mirrors:
+            features = self.features(images.flip(axes))
+            views.append(_mirrored_back(self.decode(features), features, images, axes))
+        boxes, scores = map(torch.stack, zip(*views, strict=True))
+        weights = scores.amax(3, keepdim=True) + _LEAST_WEIGHT
+        return (boxes * weights).sum(0) / weights.sum(0), scores.mean(0)

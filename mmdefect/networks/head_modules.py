@@ -50,9 +50,19 @@ class SlimHeadModule(StandardHeadModule):
     """
 
     def __init__(
-        self, hidden: int = 64, kernel_size: int = 3, least_distance: int = -1, shared: bool = True, **stock: Any
+        self,
+        hidden: int = 64,
+        kernel_size: int = 3,
+        least_distance: int = -1,
+        shared: bool = True,
+        **stock: Any,
     ) -> None:
-        self.hidden, self.kernel_size, self.least_distance, self.shared = hidden, kernel_size, least_distance, shared
+        self.hidden, self.kernel_size, self.least_distance, self.shared = (
+            hidden,
+            kernel_size,
+            least_distance,
+            shared,
+        )
         super().__init__(**stock)
 
     def _init_layers(self) -> None:

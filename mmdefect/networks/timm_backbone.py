@@ -15,12 +15,12 @@ from mmdefect.layers.kernels import DepthwiseConv
 from mmdefect.registry import MODELS
 
 
-def _create(name: str, **options: Any) -> Any:
+def _create(name: str, features_only: bool = True, **options: Any) -> Any:
     import timm  # takes a second, which other backbones need not wait
 
     if not timm.is_model(name):  # which also refuses a hub address, so that building reads nothing
         raise InputError(f"timm has no model {name!r}.{suggestion(name, timm.list_models())}")
-    return timm.create_model(name, features_only=True, **options)
+    return timm.create_model(name, features_only=features_only, **options)
 
 
 def _weights_in(place: Path) -> Path:
@@ -109,15 +109,18 @@ class TimmBackbone(BaseModule):
         # timm warns of the classifier's weights, which a backbone has no use for.
         logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
         try:
+            if source:  # only a whole network is loaded strictly: a backbone would stay random without a word
+                _create(self.model_name, features_only=False, pretrained=True, pretrained_cfg_overlay=source)
             published = _create(
                 self.model_name, out_indices=self.out_indices, pretrained=True, pretrained_cfg_overlay=source
             )
         except Exception as error:  # the hub's client has error types of its own
+            page = f"huggingface.co/timm/{self.model_name}"
             raise InputError(
-                f"{self.weights}: does not hold the weights of {self.model_name} ({error})."
+                f"{self.weights}: does not hold the weights of {self.model_name}. Give the file from {page}."
                 if self.weights
                 else f"The pretrained weights of {self.model_name} could not be fetched. Download model.safetensors "
-                f"from huggingface.co/timm/{self.model_name} elsewhere, and add `--cfg-options "
+                f"from {page} elsewhere, and add `--cfg-options "
                 "model.backbone.weights=FILE`. Or do without them: `mmdefect train default_scratch`."
             ) from error
         self.body.load_state_dict(published.state_dict())

@@ -13,7 +13,7 @@ from mmdefect.engine.scenes import Draw, SceneDataset, UpdateSampler
 from mmdefect.geometry.letterbox import Letterbox
 from mmdefect.networks.preprocessor import ScenePreprocessor
 
-GEOMETRY = Augmentation(mosaic=True, scale=0.5, translate=0.1, flip_x=0.5, flip_y=0.5, transpose=0.5)
+GEOMETRY = Augmentation(mosaic=1, scale=0.5, translate=0.1, flip_x=0.5, flip_y=0.5, transpose=0.5)
 
 
 def picture(box, size_hw=(64, 64), channels=1):
@@ -87,7 +87,7 @@ def test_an_ignored_region_is_neither_a_defect_nor_background(tmp_path):
 
 def test_every_mosaic_holds_the_drawn_image_and_three_defective_ones(tmp_path):
     with closing(ImageStore(torch.device("cpu"), 2**20, tmp_path)) as store:
-        scenes = SceneDataset(store, ["a"], 64, Augmentation(mosaic=True))
+        scenes = SceneDataset(store, ["a"], 64, Augmentation(mosaic=1))
         for level, count in enumerate([0, 0, 0, 1]):
             sample = Sample(
                 "a.png",

@@ -1,8 +1,11 @@
 import json
+import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import yaml
 
 import mmdefect
 from mmdefect.cli.main import main
@@ -56,6 +59,20 @@ def test_a_bundle_that_prepares_images_otherwise_fails_on_its_verdicts(
     assert parity.changed_verdicts and not parity.holds
 
 
+def test_classes_that_the_dataset_has_since_renumbered_keep_their_thresholds(
+    exported, trained_run, generated_parts, tmp_path
+):
+    moved = shutil.copytree(generated_parts, tmp_path / "parts")
+    description = yaml.safe_load((moved / "data.yaml").read_text())
+    (moved / "data.yaml").write_text(yaml.safe_dump(description | {"names": description["names"][::-1]}))
+    for labels in (moved / "labels").iterdir():
+        labels.write_text(re.sub(r"(?m)^\d", lambda found: str(2 - int(found[0])), labels.read_text()))
+
+    result = mmdefect.export(trained_run, tmp_path / "bundle", max_escape=0.2, data=moved)
+
+    assert result.thresholds == open_bundle(exported).manifest.calibration["thresholds"]
+
+
 def test_an_existing_bundle_and_a_percentage_are_refused(trained_run, exported, tmp_path):
     with pytest.raises(mmdefect.InputError, match="already exists"):
         mmdefect.export(trained_run, exported)
@@ -66,7 +83,13 @@ def test_an_existing_bundle_and_a_percentage_are_refused(trained_run, exported, 
 def test_12_bit_strips_go_in_tiles_from_training_to_verdicts(tmp_path, capsys):
     strips = generate_strips(tmp_path / "strips", 16, size_hw=(64, 512))
     run = mmdefect.train(
-        "default_scratch", strips, size=64, scale=1, epochs=2, work_dir=tmp_path / "run"
+        "default_scratch",
+        strips,
+        size=64,
+        scale=1,
+        epochs=2,
+        work_dir=tmp_path / "run",
+        cfg_options={"model.test_cfg.flips": True},
     ).work_dir
     assert mmdefect.test(run).report
     image = strips / "images" / "part_0001.png"

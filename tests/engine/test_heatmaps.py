@@ -56,6 +56,14 @@ def test_the_mass_lies_on_the_defects_but_not_with_shuffled_weights(detector, pa
     assert 0 < random < 1.5 * chance < 0.4
 
 
+def test_the_evidence_from_mirror_images_is_mirrored_back(trained_run, parts):
+    detector = load_detector(trained_run, device="cpu", cfg_options={"model.test_cfg.flips": True})
+    shares = [
+        share_on(heat_map(detector, image), sample.boxes) for sample, image in parts[:12] if not sample.good
+    ]
+    assert np.mean(shares) > 0.7
+
+
 def test_a_chosen_class_or_detection_leaves_the_other_defects_cold(detector, parts):
     of_class, of_detection = [], []
     for sample, image in parts:

@@ -78,6 +78,20 @@ def test_every_parameter_of_the_paper_models_trains(name, scenes):
     assert still == []
 
 
+def test_the_default_models_backbone_learns_more_slowly_than_its_head():
+    config = load_config("default")
+    model = build_model(config.model)
+    groups = wrapper_for(model, **config.optim_wrapper | {"effective_batch": 4}).optimizer.param_groups
+    rates = {id(each): group["lr"] for group in groups for each in group["params"]}
+
+    for part, rate in (
+        (model.backbone.body.blocks[2], 0.0024),
+        (model.backbone.adapters, 0.008),
+        (model.neck, 0.008),
+    ):
+        assert all(rates[id(each)] == pytest.approx(rate) for each in part.parameters())
+
+
 def test_sgds_decay_follows_the_effective_batch():
     groups = wrapper_for(build("yolov8n"), optimizer=SGD, effective_batch=128).optimizer.param_groups
     assert groups[0]["weight_decay"] == 0.001

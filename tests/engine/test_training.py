@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import timm
 import torch
 from filelock import FileLock
 
@@ -230,6 +231,19 @@ def test_fine_tuning_keeps_each_class_when_classes_are_added_and_reordered(train
     assert torch.equal(new["backbone.stem.conv.weight"], old["backbone.stem.conv.weight"])
     with pytest.raises(mmdefect.InputError, match="another model"):
         mmdefect.train(**short | {"model": "yolov8s"}, weights=trained_run, work_dir=tmp_path / "other")
+
+
+def test_fine_tuning_takes_the_runs_own_model_and_fetches_nothing(short, tmp_path):
+    weights, settings = tmp_path / "backbone.bin", short | {"model": None, "epochs": 1}
+    torch.save(timm.create_model("test_resnet").state_dict(), weights)
+    options = {"model.backbone.model_name": "test_resnet.r160_in1k", "model.backbone.weights": weights}
+    first = mmdefect.train(**settings | {"cfg_options": options}, work_dir=tmp_path / "first")
+    weights.unlink()
+
+    second = mmdefect.train(**settings, weights=first.work_dir, work_dir=tmp_path / "second")
+
+    old, new = (open_run(each.work_dir).weights["backbone.body.conv1.0.weight"] for each in (first, second))
+    assert torch.equal(old, new)  # it is frozen
 
 
 RECORDING_CONFIG = """

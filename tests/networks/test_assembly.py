@@ -213,6 +213,9 @@ def test_a_pretrained_backbone_reads_its_weights_only_when_initialised_and_keeps
     model = build("default", {"model.backbone.weights": str(tmp_path)})
     with pytest.raises(InputError, match="no backbone weights"):
         model.backbone.init_weights()
+    torch.save(timm.create_model("test_resnet").state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="does not hold the weights of mobilenetv4"):
+        model.backbone.init_weights()
     published = timm.create_model(model.backbone.model_name)
     torch.save(published.state_dict(), tmp_path / "pytorch_model.bin")
 
@@ -222,6 +225,24 @@ def test_a_pretrained_backbone_reads_its_weights_only_when_initialised_and_keeps
     torch.testing.assert_close(body.blocks.state_dict(), published.blocks.state_dict())
     assert not (body.conv_stem.weight.requires_grad or body.bn1.training)
     assert all(each.requires_grad for each in body.blocks[1].parameters())
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("axis", [0, 1], ids=["across", "down"])
+def test_with_flips_a_mirror_image_gets_the_mirrored_answer(axis):
+    model, images = build("default_scratch", {"model.test_cfg.flips": True}), torch.rand(1, 3, 64, 96)
+    model.train()  # fresh running statistics would let every cell give the same answer
+    dense = DenseDetector(model)
+
+    (boxes, scores), (mirrored, same) = dense(images), dense(images.flip(3 - axis))
+
+    mirrored[..., [axis, axis + 2]] = images.shape[3 - axis] - mirrored[..., [axis + 2, axis]]
+    gaps = torch.cdist(
+        torch.cat([boxes, 1000 * scores], 2)[0].double(), torch.cat([mirrored, 1000 * same], 2)[0].double()
+    )
+    assert gaps.amin(1).max() < 0.05 < gaps.diagonal().median()
+    with pytest.raises(InputError, match="Leave it out"):
+        DenseDetector(build("yolov5n", {"model.test_cfg.flips": True}))
 
 
 def test_without_the_hub_the_message_says_how_to_go_on(monkeypatch, tmp_path):
