@@ -1,8 +1,11 @@
 """What must hold for each shipped network. Each is built once, for all of these tests."""
 
 import copy
+import hashlib
+import json
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 import torch
@@ -120,6 +123,16 @@ def test_size_is_the_published_one(subject):
     assert folded in (None, count_parameters(subject.folded))
     if gflops:
         assert count_gflops(subject.folded, 640) == pytest.approx(gflops, abs=0.001)
+
+
+def layout(model):
+    shapes = sorted((name, list(tensor.shape)) for name, tensor in model.state_dict().items())
+    return hashlib.sha256(json.dumps(shapes).encode()).hexdigest()[:16]
+
+
+def test_tensors_have_the_names_and_shapes_that_stored_checkpoints_have(subject):
+    stored = json.loads((Path(__file__).parents[1] / "stored" / "format_1" / "layouts.json").read_text())
+    assert layout(subject.model) == stored[subject.name]
 
 
 def test_convolution_units_start_from_the_same_distribution_in_all_models(subject):
