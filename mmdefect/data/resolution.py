@@ -10,7 +10,7 @@ from mmdefect.data.dataset import Dataset, Sample
 from mmdefect.data.images import read_image
 from mmdefect.geometry.letterbox import STRIDE, resize
 
-SMALL_SIZE, USUAL_SIZE, TILE_SIZE = 128, 640, 256
+SMALL_SIZE, USUAL_SIZE, TILE_SIZE = 128, 640, 128
 SMALLEST_DEFECT, DEFECT_IN_A_TILE = 2, 8  # pixels of a box's shorter side, after shrinking
 _SHARE = 0.9  # of the defects, that a choice must suit
 _MEASURED_IMAGES, _MEASURED_BOXES, _SURROUND, _KEPT_CONTRAST = 24, 4, 16, 0.5

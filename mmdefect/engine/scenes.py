@@ -58,7 +58,7 @@ class SceneDataset(Dataset[Scene]):
                 (left, top), (right, bottom) = np.floor(regions[row, :2]), np.ceil(regions[row, 2:])
                 hidden[int(top) : int(bottom), int(left) : int(right)] = sample.ignored[row]
             resized = np.where(hidden[..., None], np.uint8(PAD_LEVEL), resized)
-        for (left, top, right, bottom), boxes, labels in pieces(sample, letterbox):
+        for (left, top, right, bottom), boxes, labels in pieces(sample, letterbox, resized):
             (self._defective if len(labels) else self._good).append(len(self._images))
             self._images.append((self._store.append(resized[top:bottom, left:right]), boxes, labels))
 

@@ -10,6 +10,8 @@ from mmdefect.geometry.letterbox import Letterbox
 
 LEAST_JOINED_SCORE = 0.05  # a weaker box is as likely noise, and must not stretch a real one
 _MOST_PIECES = 2000
+_TRUSTED_SHARE = 0.3  # of a defect's best score, that a piece needs to move its outline
+_OUTWARDS = np.array([-1, -1, 1, 1])
 _SLACK = 2  # by how many of the network's pixels two tiles may disagree about an edge
 
 
@@ -17,7 +19,7 @@ def join_seams(found: Sequence[Detections], letterbox: Letterbox) -> Detections:
     """Return the detections of all windows, with each defect's pieces as one box that has their best score.
 
     Two pieces belong together if they agree where their tiles overlap. The best agreements are taken first,
-    and what one tile saw as two defects stays two.
+    and what one tile saw as two defects stays two, unless the weaker lies mostly within the other's joined box.
     """
     tiles = np.repeat(np.arange(len(found)), [len(each) for each in found])
     parts = (
@@ -29,7 +31,8 @@ def join_seams(found: Sequence[Detections], letterbox: Letterbox) -> Detections:
     count = min(_MOST_PIECES, len(every.above(LEAST_JOINED_SCORE)))
 
     groups = [[piece] for piece in range(count)]
-    for first, second in _agreements(every[:count], tiles[:count], letterbox).tolist():
+    pairs = _agreements(every[:count], tiles[:count], letterbox)
+    for first, second in pairs.tolist():
         if not {*tiles[groups[first]]} & {*tiles[groups[second]]}:
             members = sorted(groups[first] + groups[second])
             for piece in members:
@@ -39,13 +42,20 @@ def join_seams(found: Sequence[Detections], letterbox: Letterbox) -> Detections:
     for piece, members in enumerate(groups):
         kept[piece] = piece == members[0]
         if kept[piece] and len(members) > 1:
-            boxes[piece] = _outline(every[np.array(members)], _SLACK / letterbox.scales)
+            pieces = every[np.array(members)].above(_TRUSTED_SHARE * float(every.scores[piece]))
+            boxes[piece] = _outline(pieces, _SLACK / letterbox.scales)
+
+    heads = np.array([members[0] for members in groups], np.int64)
+    strong, weak = np.sort(heads[pairs], axis=1).T
+    around = boxes[strong] + _OUTWARDS / letterbox.scales
+    inside = np.diff(_common(around, boxes[weak]).reshape(-1, 2, 2), axis=1).clip(min=0).prod((1, 2))
+    kept[weak[(strong != weak) & (2 * inside >= box_areas(boxes[weak]))]] = False
     return Detections(boxes, every.scores, every.labels)[kept]
 
 
 def _agreements(pieces: Detections, tiles: np.ndarray, letterbox: Letterbox) -> np.ndarray:
     """Return the pairs (P, 2) of pieces that may be one defect, the likeliest first."""
-    boxes = pieces.boxes * letterbox.scales + np.array([-1, -1, 1, 1]) * _SLACK
+    boxes = pieces.boxes * letterbox.scales + _OUTWARDS * _SLACK
     starts_before = (boxes[:, None, 0] < boxes[:, 2]) & (boxes[:, None, 1] < boxes[:, 3])
     alike = (pieces.labels[:, None] == pieces.labels) & (tiles[:, None] != tiles)
     first, second = np.nonzero(np.triu(starts_before & starts_before.T & alike))

@@ -68,6 +68,12 @@ def test_another_class_or_a_faint_box_does_not_stretch_a_defect():
     np.testing.assert_allclose(found.above(0.1).boxes, truth[:2])
 
 
+def test_a_doubtful_piece_does_not_widen_a_sure_one_and_a_second_sighting_is_dropped():
+    scratch, blur, echo = [100, 50, 900, 53], [880, 30, 1100, 80], [410, 50.5, 500, 53.5]
+    np.testing.assert_allclose(detect(seeing([scratch, echo], [[0.9], [0.6]])).boxes, [scratch], atol=0.5)
+    np.testing.assert_allclose(detect(seeing([scratch, blur], [[0.9], [0.1]])).above(0.5).boxes, [scratch])
+
+
 def test_tiles_of_a_shrunken_image_give_boxes_in_its_own_pixels():
     found = detect(seeing([[100, 50, 400, 60]]), Letterbox((1000, 2000), 500, tile=256))
 
