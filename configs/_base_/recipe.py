@@ -22,7 +22,6 @@ preprocessing = dict(
 
 augmentation = dict(
     mosaic=1.0,
-    paste=0.0,  # the chance that a good picture is given another's defect
     scale=0.5,
     translate=0.1,
     flip_x=0.5,

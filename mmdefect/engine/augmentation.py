@@ -27,7 +27,6 @@ class Augmentation:
     """The strength of each change. Mosaic and flips are chances; the others are the largest change, as a fraction."""
 
     mosaic: float = 0
-    paste: float = 0
     scale: float = 0
     translate: float = 0
     flip_x: float = 0

@@ -15,7 +15,6 @@ from mmdefect.data.dataset import Sample
 from mmdefect.data.pieces import epoch_length, pieces
 from mmdefect.engine.augmentation import Augmentation, Picture
 from mmdefect.engine.image_store import ImageStore
-from mmdefect.engine.pasting import pasted
 from mmdefect.geometry.letterbox import PAD_LEVEL, Letterbox
 from mmdefect.geometry.scene import Scene
 
@@ -76,17 +75,9 @@ class SceneDataset(Dataset[Scene]):
         if not self.plain and random.random() < self.augmentation.mosaic:
             partners = [self._defective[index] for index in random.integers(len(self._defective), size=3)]
             chosen = random.permutation(chosen + partners).tolist()
-        pictures = [self._picture(index, random) for index in chosen]
+        images = [self._images[index] for index in chosen]
+        pictures = [Picture(self._store[position], boxes, labels) for position, boxes, labels in images]
         return self.augmentation.compose(pictures, self._size, random)
-
-    def _picture(self, index: int, random: np.random.Generator) -> Picture:
-        position, boxes, labels = self._images[index]
-        picture = Picture(self._store[position], boxes, labels)
-        if len(labels) or random.random() >= self.augmentation.paste:
-            return picture
-        return pasted(
-            picture, self._picture(self._defective[random.integers(len(self._defective))], random), random
-        )
 
 
 class UpdateSampler(Sampler[list[Draw]]):

@@ -142,7 +142,8 @@ class DenseDetector(nn.Module):
         self.training = model.training
         self._decoder = _decoder_for(getattr(model, "bbox_head", model))
         self.needs_suppression: bool = getattr(model.bbox_head, "needs_suppression", True)
-        flips = (self.model.test_cfg or {}).get("flips")
+        settings: Any = model.test_cfg or {}
+        flips = settings.get("flips")
         self.mirrors: list[Axes] = [(-1,), (-2,), (-2, -1)] if flips else []
         if flips and not (self._decoder is _decode_v8 and self.needs_suppression):
             raise InputError("model.test_cfg.flips needs YOLOv8's kind of head. Leave it out for this model.")

@@ -66,7 +66,7 @@ class SlimHeadModule(StandardHeadModule):
         super().__init__(**stock)
 
     def _init_layers(self) -> None:
-        def towers(outputs: int) -> nn.ModuleList:
+        def towers(outputs: int) -> Any:
             style: Config = dict(norm_cfg=self.norm_cfg, act_cfg=self.act_cfg)
             hidden = max(self.hidden, self.num_classes)
             return nn.ModuleList(

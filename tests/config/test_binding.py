@@ -51,9 +51,9 @@ def marked(folder, size_hw, box, line=False):
         ("yolov8n", (200, 200), (0, 0, 50, 50), False, 224, None),
         ("yolov8n", (1000, 2048), (0, 0, 50, 50), False, 640, None),
         ("default", (1000, 2048), (0, 0, 50, 50), False, 256, None),
-        ("yolov8n", (1000, 2048), (0, 0, 4, 90), False, 256, 1),
-        ("default", (512, 16384), (0, 0, 16, 200), False, 256, 0.5),
-        ("default", (1000, 4096), (50, 50, 350, 250), True, 256, pytest.approx(0.75, abs=0.25)),
+        ("yolov8n", (1000, 2048), (0, 0, 4, 90), False, 128, 1),
+        ("default", (512, 16384), (0, 0, 16, 200), False, 128, 0.5),
+        ("default", (1000, 4096), (50, 50, 350, 250), True, 128, pytest.approx(0.75, abs=0.25)),
     ],
 )
 def test_size_and_tiles_follow_the_images_and_their_thinnest_defects(
