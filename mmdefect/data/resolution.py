@@ -12,7 +12,7 @@ from mmdefect.geometry.letterbox import STRIDE, resize
 
 SMALL_SIZE, USUAL_SIZE, TILE_SIZE = 128, 640, 128
 SMALLEST_DEFECT, DEFECT_IN_A_TILE = 2, 8  # pixels of a box's shorter side, after shrinking
-_SHARE = 0.9  # of the defects, that a choice must suit
+_SHARE, _NEARLY_ALL = 0.9, 0.99  # of the defects, that a choice must suit
 _MEASURED_IMAGES, _MEASURED_BOXES, _SURROUND, _KEPT_CONTRAST = 24, 4, 16, 0.5
 
 
@@ -37,8 +37,16 @@ def choose_resolution(dataset: Dataset, defect_pixels: float | None, fixed: int 
         min(own, USUAL_SIZE),
         "the images' own size" if own <= USUAL_SIZE else "no defects need more",
     )
-    if defect_pixels and (enough := max(SMALL_SIZE, size_for_width(samples, defect_pixels))) < size:
-        size, reason = enough, f"nine defects in ten stay at least {defect_pixels:g} px wide"
+    if defect_pixels:
+        half = defect_pixels / 2
+        enough = max(
+            SMALL_SIZE, size_for_width(samples, defect_pixels), size_for_width(samples, half, _NEARLY_ALL)
+        )
+        if enough < size:
+            size, reason = (
+                enough,
+                f"nine defects in ten stay {defect_pixels:g} px wide, and nearly all {half:g} px",
+            )
     size = fixed or size
     needed = size_for_width(samples, SMALLEST_DEFECT)
     if own > 2 * size:  # even a line of one pixel keeps half its contrast at half the size
@@ -55,13 +63,13 @@ def choose_resolution(dataset: Dataset, defect_pixels: float | None, fixed: int 
     return Resolution(fixed or max(2, math.ceil(size / STRIDE)) * STRIDE, None, reason)
 
 
-def size_for_width(samples: Sequence[Sample], pixels: float) -> float:
-    """Return the longer side at which nine boxes in ten are ``pixels`` wide, or have all their own pixels."""
+def size_for_width(samples: Sequence[Sample], pixels: float, share: float = _SHARE) -> float:
+    """Return the longer side at which a share of the boxes are ``pixels`` wide, or have all their own pixels."""
     needs = [
         max(sample.size_hw) * np.minimum(1, pixels / (sample.boxes[:, 2:] - sample.boxes[:, :2]).min(1))
         for sample in samples
     ]
-    return float(np.quantile(np.concatenate(needs), _SHARE))
+    return float(np.quantile(np.concatenate(needs), share))
 
 
 def _size_for_contrast(dataset: Dataset, samples: Sequence[Sample]) -> float:

@@ -78,7 +78,9 @@ class TaskAlignedHead(YOLOv8Head):
         priors, steps = self.flatten_priors_train, self.head_module.proj.float()
         with torch.no_grad():
             # Softmax is several times as fast when the bins are not the innermost axis.
-            shares = bins.permute(0, 2, 3, 1).float(memory_format=torch.contiguous_format).softmax(2)
+            shares = (
+                bins.permute(0, 2, 3, 1).to(torch.float32, memory_format=torch.contiguous_format).softmax(2)
+            )
             boxes = _corners(priors[:, :2], (shares * steps[:, None]).sum(2).mT * priors[:, 2:3])
         cells, owners, weights = self.assigner(boxes, logits, priors, truth)
 

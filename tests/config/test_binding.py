@@ -65,6 +65,12 @@ def test_size_and_tiles_follow_the_images_and_their_thinnest_defects(
     assert as_plain(bind(config, data)) == as_plain(config)
 
 
+def test_a_rare_small_defect_is_not_shrunk_away(tmp_path):
+    data = marked(tmp_path, (1000, 2048), (0, 0, 200, 200))
+    small = replace(data.samples[0], boxes=np.array([[0.0, 0, 12, 12]]))
+    assert bound("default", replace(data, samples=(*data.samples * 10, small))).preprocessing.size >= 352
+
+
 def test_the_papers_batch_is_accumulated_to_64_whatever_the_number_of_processes():
     request = load_request("dsl_yolo_neu_det", {})
     wrappers = [bind(request, dataset(), processes).optim_wrapper for processes in (1, 4)]
