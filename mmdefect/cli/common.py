@@ -1,6 +1,8 @@
 """What all commands share: their registration, their output and their exit statuses."""
 
 import argparse
+import atexit
+import gc
 import json
 import logging
 import sys
@@ -50,6 +52,7 @@ def emit(arguments: argparse.Namespace, value: Any, text: str) -> None:
 
 def run(handler: Handler, arguments: argparse.Namespace) -> int:
     """Run a command with logs on standard error, and turn bad input into one message and status 2."""
+    atexit.register(gc.freeze)  # else Python spends up to two seconds collecting PyTorch's modules as it ends
     logger = logging.getLogger("mmdefect")
     stream = logging.StreamHandler(sys.stderr)
     logger.addHandler(stream)

@@ -1,5 +1,6 @@
 """The process of one run: ``python -m mmdefect.studies.worker RUN DEVICE`` trains it to its end and tests it."""
 
+import gc
 import logging
 import os
 import sys
@@ -42,3 +43,4 @@ if __name__ == "__main__":
         complete(Path(sys.argv[1]), sys.argv[2])
     except InputError as error:
         sys.exit(str(error))
+    gc.freeze()  # spares the collection at exit
