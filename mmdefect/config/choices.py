@@ -2,6 +2,8 @@
 
 from mmengine import Config
 
+from mmdefect.pages.wording import counted
+
 
 def choices(config: Config) -> list[str]:
     """Return a line for each choice that a user may want to overrule."""
@@ -9,7 +11,7 @@ def choices(config: Config) -> list[str]:
     images = f"whole, at {settings.size} px"
     if settings.scale:
         images = f"scaled by {settings.scale:g} and cut into tiles of up to {settings.size} px"
-    length = f"{loop.max_minutes:g} minutes" if loop.max_minutes else f"{loop.max_epochs} epochs"
+    length = f"{loop.max_minutes:g} minutes" if loop.max_minutes else counted(loop.max_epochs, "epoch")
     lines = [
         f"Images:  {images}: {settings.reason or 'as asked'} (--size, --scale).",
         f"Length:  {length} (--epochs, --minutes).",
