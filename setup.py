@@ -36,6 +36,7 @@ setup(
         "torch>=2.11",
         "torchvision>=0.26",
         "timm>=1.0.15",
+        "huggingface-hub>=0.30",
         "numpy>=2",
         "scipy>=1.13",
         "pillow>=11",

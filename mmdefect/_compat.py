@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+import huggingface_hub.constants as hub
 import mmengine.config.config as mmengine_config
 import mmengine.registry.registry as mmengine_registry
 
@@ -83,6 +84,8 @@ def without_import_paths() -> Iterator[list[str]]:
 
 _supply_missing_ops()
 _find_configs_without_pkg_resources()
+# A timeout that is set to mean "never" overflows the poll of the hub's client, which then fails to connect.
+hub.HF_HUB_ETAG_TIMEOUT = min(hub.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
 # Notices to the authors of mmdet and MMYOLO, on which a user cannot act.
 warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming release", UserWarning)
 warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.autocast", FutureWarning, "mmyolo")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -39,3 +40,10 @@ for package in ("geometry", "data", "line", "evaluation", "pages", "cli"):
 print(len(mmdefect.models()))
 """
     assert int(subprocess.check_output([sys.executable, "-c", program])) >= 3
+
+
+def test_an_endless_timeout_for_the_hub_is_cut_to_what_poll_takes():
+    program = "import mmdefect._compat, huggingface_hub.constants as hub; print(hub.HF_HUB_ETAG_TIMEOUT)"
+    variables = os.environ | {"HF_HUB_ETAG_TIMEOUT": str(10**9)}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=variables)
+    assert 3600 <= int(printed) < 2**31 / 1000

@@ -119,8 +119,8 @@ class TimmBackbone(BaseModule):
             raise InputError(
                 f"{self.weights}: does not hold the weights of {self.model_name}. Give the file from {page}."
                 if self.weights
-                else f"The pretrained weights of {self.model_name} could not be fetched. Download model.safetensors "
-                f"from {page} elsewhere, and add `--cfg-options "
+                else f"The pretrained weights of {self.model_name} could not be fetched ({type(error).__name__}). "
+                f"Download model.safetensors from {page} elsewhere, and add `--cfg-options "
                 "model.backbone.weights=FILE`. Or do without them: `mmdefect train default_scratch`."
             ) from error
         self.body.load_state_dict(published.state_dict())
